@@ -1,0 +1,3 @@
+from ccrtools.cli import main
+
+main()

@@ -1,0 +1,126 @@
+"""The figures that `eval-ap` reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ccrtools import console
+from ccrtools.analysis.cases import Cases
+from ccrtools.analysis.precision import Floats, Ranking, calibration_error, resampled_precision
+from ccrtools.analysis.results import SourceResults
+from ccrtools.errors import SetupError
+from ccrtools.labels.boxes import Boxes
+from ccrtools.labels.matching import match_sources
+
+RESAMPLES = 1000
+Line = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    individuals: list[Line]
+    summary: Line
+    rankings: dict[str, Ranking]
+
+
+def evaluate(cases: Cases) -> Evaluation:
+    if not cases.tagged.any():
+        raise SetupError(
+            "nobody is tagged in the sources that were scored, so there is no precision. Check the labels."
+        )
+    _warn_of_gaps(cases)
+    units = len(cases.missed)
+    draws = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), RESAMPLES).astype(float)
+    present, scored = cases.truth.present, cases.truth.scored
+    ranked = scored & ~np.isnan(cases.scores)
+    missed = cases.missed.copy()
+    np.add.at(missed, cases.units, present & scored & ~ranked)
+
+    def measure(columns: slice) -> tuple[Ranking, Floats]:
+        rows = ranked[:, columns]
+        scores, truth, lost = cases.scores[:, columns][rows], present[:, columns][rows], missed[:, columns].sum(1)
+        row_units = np.broadcast_to(cases.units[:, None], rows.shape)[rows]
+        return Ranking.of(scores, truth, lost.sum()), resampled_precision(scores, truth, row_units, lost, draws)
+
+    lines, rankings, resampled = [], {}, []
+    for column in np.flatnonzero(cases.tagged):
+        name = cases.names[column]
+        rankings[name], spread = measure(slice(column, column + 1))
+        resampled.append(spread)
+        named = cases.named[:, column] & scored[:, column]
+        hits, wanted = int((named & present[:, column]).sum()), rankings[name].true.sum() + rankings[name].missed
+        lines.append(
+            {
+                "individual": name,
+                "ap": rankings[name].average_precision,
+                "ap_interval": _interval(spread, units),
+                "precision": hits / int(named.sum()) if named.any() else None,
+                "recall": hits / float(wanted) if wanted else 0.0,
+                "tagged_frames": round(float(wanted), 1),
+                "missed_frames": round(float(rankings[name].missed), 1),
+            }
+        )
+    overall, overall_spread = measure(slice(None))
+    counted = (cases.counts >= 0) & (cases.truth.count >= 0)
+    mean_spread = np.ma.masked_invalid(resampled).mean(0).filled(np.nan)
+    summary = {
+        "map": float(np.mean([line["ap"] for line in lines])),
+        "miap": overall.average_precision,
+        "map_interval": _interval(mean_spread, units),
+        "miap_interval": _interval(overall_spread, units),
+        "resampled": cases.resampled,
+        "calibration_error": calibration_error(cases.scores[ranked], present[ranked]),
+        "count_accuracy": float((cases.counts == cases.truth.count)[counted].mean()) if counted.any() else None,
+        "frames": int((~cases.truth.partial).sum()),
+        "sources": len(cases.sources),
+        "not_in_input": cases.absent,
+        "untagged": [name for name, tagged in zip(cases.names, cases.tagged, strict=True) if not tagged],
+        "used_for_training": _used_for("training", cases),
+        "used_for_validation": _used_for("validation", cases),
+    }
+    return Evaluation(lines, summary, rankings)
+
+
+def location_accuracy(results: Sequence[tuple[str, SourceResults]], listed: Sequence[Boxes]) -> Line:
+    """Of the individuals named rightly in frames that have true boxes, the share whose point is in their own box."""
+    places = match_sources({source for source, _ in results}, [boxes.path for boxes in listed])
+    inside = []
+    for source, found in results:
+        true_frames = listed[places[source]].frames if source in places else {}
+        for frame in true_frames.keys() & found.points.keys():
+            for name, point in found.points[frame].items():
+                if own := [t.box for t in true_frames[frame] if (t.individual or "").casefold() == name.casefold()]:
+                    x, y = point or (np.nan, np.nan)
+                    inside.append(any(x1 <= x < x2 and y1 <= y < y2 for x1, y1, x2, y2 in own))
+    if not inside:
+        console.warn("no rightly named individual has a true box. Check the paths, frames and names in --boxes.")
+    return {"location_accuracy": float(np.mean(inside)) if inside else None, "locations": len(inside)}
+
+
+def _interval(values: Floats, units: int) -> list[float] | None:
+    if units < 2 or np.isnan(values).all():
+        return None
+    return [round(float(edge), 4) for edge in np.nanpercentile(values, (2.5, 97.5))]
+
+
+def _used_for(use: str, cases: Cases) -> list[str]:
+    sources = [source for source, found in cases.sources.items() if found.used_for == use]
+    if sources:
+        how = "was trained on" if use == "training" else "had its epoch and thresholds chosen by validation on"
+        console.warn(f"the model {how} {console.some(sources)}, so these figures flatter it. Score unseen footage.")
+    return sources
+
+
+def _warn_of_gaps(cases: Cases) -> None:
+    if unfinished := [source for source, found in cases.sources.items() if found.end_seconds is None]:
+        console.warn(f"not read to the end: {console.some(unfinished)}. Tagged time with no record counts as missed.")
+    lacking = cases.tagged & np.isnan(cases.scores).all(0)
+    if lacking.any():
+        console.warn(
+            f"tagged, but not known to the model, so scored 0: {console.some(np.array(cases.names)[lacking])}."
+        )
+    models = {model for found in cases.sources.values() for model in found.models}
+    if len(models) > len(dict(models)):
+        console.warn("the records come from more than one model, so the figures describe none of them.")

@@ -1,0 +1,79 @@
+"""`eval-ap` from end to end: JSON lines for programs, and a table for people."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ccrtools import console
+from ccrtools.analysis.cases import cases_of
+from ccrtools.analysis.evaluation import Evaluation, evaluate, location_accuracy
+from ccrtools.analysis.results import SourceResults, gather, pooled_or_apart
+from ccrtools.errors import SetupError
+from ccrtools.labels.boxes import Boxes
+from ccrtools.labels.tags import Tags
+from ccrtools.networks.model_file import read_card
+from ccrtools.records import Record, write_records
+
+
+@dataclass(frozen=True)
+class Scoring:
+    tags: list[Tags] | None
+    boxes: list[Boxes] | None
+    count_absent: bool
+    models: Path
+
+
+def report(
+    files: Sequence[tuple[str, Iterable[Record]]], scoring: Scoring, plot: Path | None
+) -> list[tuple[str, Evaluation]]:
+    rivals = pooled_or_apart([(name, gather(records, scoring.boxes is not None)) for name, records in files])
+    if plot and plot.exists():
+        _check_not_an_input(plot, [source for _, results in rivals for source, _ in results], scoring)
+    evaluations = []
+    for name, results in rivals:
+        label = {"results": name} if len(rivals) > 1 else {}
+        located = location_accuracy(results, scoring.boxes) if scoring.boxes else {}
+        if scoring.tags is None:
+            write_records([label | located])
+            continue
+        _mark_used(results, scoring.models)
+        evaluation = evaluate(cases_of(results, scoring.tags, scoring.count_absent))
+        if absent := evaluation.summary["not_in_input"]:
+            fate = "counted as missed" if scoring.count_absent else "not scored (--all counts them as missed)"
+            console.warn(f"listed but not in the input, so {fate}: {console.some(absent)}.")
+        write_records(label | line for line in [*evaluation.individuals, evaluation.summary | located])
+        if sys.stderr.isatty():
+            _show(name if label else "individual", evaluation)
+        evaluations.append((name, evaluation))
+    return evaluations
+
+
+def _check_not_an_input(plot: Path, sources: list[str], scoring: Scoring) -> None:
+    paths = [*map(Path, sources), *(tags.path for tags in scoring.tags or ())]
+    if any(path.exists() and path.samefile(plot) for path in paths):
+        raise SetupError(f"--plot {plot}: that is one of the images being scored. Choose another name.")
+
+
+def _mark_used(results: Sequence[tuple[str, SourceResults]], models: Path) -> None:
+    """Stages mark such records themselves; the model, if it is at hand, covers records that have lost the mark."""
+    with suppress(SetupError):
+        card = read_card(models)
+        for source, found in results:
+            if found.used_for is None and dict(found.models).get("ccr", card.id) == card.id:
+                found.used_for = card.use_of(source)
+
+
+def _show(heading: str, evaluation: Evaluation) -> None:
+    def cells(value: float, interval: list[float] | None, *others: float | None) -> list[str]:
+        shares = ["-" if share is None else f"{share:.1%}" for share in (value, *others)]
+        return [shares[0], f"{interval[0]:.1%} to {interval[1]:.1%}" if interval else "-", *shares[1:]]
+
+    rows = [
+        [i["individual"], *cells(i["ap"], i["ap_interval"], i["precision"], i["recall"])]
+        for i in evaluation.individuals
+    ]
+    summary = evaluation.summary
+    rows += [[name, *cells(summary[name.lower()], summary[f"{name.lower()}_interval"])] for name in ("mAP", "miAP")]
+    console.table([heading, "AP", "95% interval", "precision", "recall"], rows)

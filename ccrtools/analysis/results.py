@@ -1,0 +1,88 @@
+"""Records gathered into arrays, a source at a time."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ccrtools.records import Record, require
+
+
+@dataclass
+class SourceResults:
+    """Typed arrays rather than records, so that millions of frames fit in memory."""
+
+    frames: array = field(default_factory=lambda: array("q"))
+    times: array = field(default_factory=lambda: array("d"))
+    untils: array = field(default_factory=lambda: array("d"))
+    counts: array = field(default_factory=lambda: array("q"))
+    scores: dict[str, array] = field(default_factory=dict)
+    named: dict[str, array] = field(default_factory=dict)
+    """For each name, the rows that have it in `names`."""
+    points: dict[int, dict[str, list[float] | None]] = field(default_factory=dict)
+    """By frame, where each named individual was put; kept only when asked for."""
+    end_seconds: float | None = None
+    used_for: str | None = None
+    models: set[tuple[str, str]] = field(default_factory=set)
+
+    def add(self, record: Record, with_points: bool) -> None:
+        row = len(self.frames)
+        self.frames.append(record["frame"])
+        self.times.append(record["time"])
+        self.untils.append(record["until"])
+        self.counts.append(record.get("count", -1))
+        for name, score in record["scores"].items():
+            if (column := self.scores.get(name)) is None:
+                column = self.scores[name] = array("d")
+            if len(column) < row:
+                column.extend([np.nan] * (row - len(column)))
+            column.append(score)
+        for name in record.get("names", ()):
+            self.named.setdefault(name, array("q")).append(row)
+        if with_points:
+            located = record["locations"]
+            self.points[record["frame"]] = {n: located.get(n, {}).get("point") for n in record.get("names", ())}
+        if record.get("last"):
+            self.end_seconds = record["until"]
+        self.used_for = record.get("used_for", self.used_for)
+        self.models.update(record.get("models", {}).items())
+
+    def score_matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
+        """NaN where a record has no score for the name."""
+        matrix = np.full((len(self.frames), len(names)), np.nan)
+        for column, name in enumerate(names):
+            matrix[: len(self.scores.get(name, ())), column] = self.scores.get(name, ())
+        return matrix
+
+    def named_matrix(self, names: Sequence[str]) -> NDArray[np.bool_]:
+        matrix = np.zeros((len(self.frames), len(names)), bool)
+        for column, name in enumerate(names):
+            matrix[np.array(self.named.get(name, ()), np.int64), column] = True
+        return matrix
+
+
+Results = dict[str, SourceResults]
+
+
+def gather(records: Iterable[Record], with_points: bool = False) -> Results:
+    results: Results = {}
+    needed = ("time", "until", "locations") if with_points else ("time", "until")
+    for record in records:
+        require(record, *needed)
+        if record["source"] not in results:
+            results[record["source"]] = SourceResults()
+        results[record["source"]].add(record, with_points)
+    return results
+
+
+def pooled_or_apart(files: Sequence[tuple[str, Results]]) -> list[tuple[str, list[tuple[str, SourceResults]]]]:
+    """Files that share no frame are parts of one result; otherwise they are rivals, to be scored side by side."""
+    seen: dict[str, list[array]] = {}
+    for _, results in files:
+        for source, found in results.items():
+            if any(np.isin(found.frames, earlier).any() for earlier in seen.get(source, ())):
+                return [(name, list(results.items())) for name, results in files]
+            seen.setdefault(source, []).append(found.frames)
+    return [(" + ".join(name for name, _ in files), [item for _, results in files for item in results.items()])]

@@ -1,0 +1,167 @@
+"""Options that mean the same in every command, declared once.
+
+A parameter annotated with one of the dataclasses here stands for all of its fields: see `with_groups`.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass, replace
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, BadParameter, Option
+
+from ccrtools import console
+from ccrtools.errors import SetupError
+from ccrtools.typed import seconds_in
+
+if TYPE_CHECKING:
+    from ccrtools.networks.ccr import Model
+    from ccrtools.networks.model_file import Card
+    from ccrtools.networks.runtime import Runtime
+    from ccrtools.stages.read import Reading
+
+DEFAULT_MODELS = Path("ccr-models")
+
+
+def _seconds(text: str) -> float:
+    try:
+        return seconds_in(str(text))
+    except ValueError as error:
+        raise BadParameter(f"{text} {error}") from error
+
+
+Inputs = Annotated[
+    list[str] | None,
+    Argument(
+        help="Videos, images, folders or .jsonl files. Without any, records on standard input.", metavar="INPUT..."
+    ),
+]
+Models = Annotated[Path, Option(envvar="CCRTOOLS_MODELS", metavar="DIR", help="The model folder.")]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="Also write images and their records to this new or empty folder.")
+]
+Smooth = Annotated[
+    float | None,
+    Option(
+        parser=_seconds,
+        metavar="SECONDS",
+        help="Pool each animal's evidence this far either side; 0 turns it off. By default 2 for best, 0 for the other presets.",
+    ),
+]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="No progress or notes; only warnings and failures.")]
+
+
+@dataclass(frozen=True)
+class Decode:
+    """For a command that may read pixels."""
+
+    jobs: Annotated[
+        int | None, Option(min=1, max=256, metavar="N", help="Files decoded at once. By default one a core, up to 8.")
+    ] = None
+
+    def reading(self) -> "Reading":
+        from ccrtools.stages.read import Reading
+
+        return Reading(jobs=self.jobs) if self.jobs else Reading()
+
+
+@dataclass(frozen=True)
+class Sample(Decode):
+    """For a command that may be the first to read footage."""
+
+    every: Annotated[int | None, Option(min=1, metavar="N", help="Take every Nth frame of a video. By default 3.")] = (
+        None
+    )
+    fps: Annotated[
+        float | None, Option(min=1e-6, max=1e4, metavar="RATE", help="Take this many frames a second instead.")
+    ] = None
+    start: Annotated[
+        float | None, Option(parser=_seconds, metavar="TIME", help="Begin here in each video: seconds, or 1:02:03.5.")
+    ] = None
+    end: Annotated[
+        float | None, Option(parser=_seconds, metavar="TIME", help="Stop before this time in each video.")
+    ] = None
+
+    def reading(self) -> "Reading":
+        from ccrtools.media.video import Sampling
+
+        start, end = self.start or 0.0, math.inf if self.end is None else self.end
+        if self.every and self.fps:
+            raise SetupError("--every and --fps both choose the frames. Give one of them.")
+        if self.fps is not None and math.isnan(self.fps):
+            raise SetupError("--fps is not a number. Give frames a second.")
+        if end <= start:
+            raise SetupError(f"--end ({end:g}) is not after --start ({start:g}).")
+        is_chosen = any(value is not None for value in (self.every, self.fps, self.start, self.end))
+        return replace(super().reading(), sampling=Sampling(self.every or 3, self.fps, start, end), insists=is_chosen)
+
+
+@dataclass(frozen=True)
+class Compute:
+    """For a command that runs a network."""
+
+    models: Models = DEFAULT_MODELS
+    device: Annotated[
+        str | None, Option(metavar="NAME", help="cpu, cuda, cuda:1 or mps. By default a GPU, if there is one.")
+    ] = None
+    precision: Annotated[
+        Literal["auto", "float32", "bfloat16", "float16"],
+        Option(help="auto is reduced precision where the hardware has instructions for it."),
+    ] = "auto"
+    batch: Annotated[
+        int | None,
+        Option(
+            min=1, max=4096, metavar="N", help="Frames a batch at inference. By default 4 on a processor, 32 on a GPU."
+        ),
+    ] = None
+    decoder: Annotated[
+        Literal["pyav", "nvdec"], Option(help="nvdec decodes video on the CUDA card, where pyav uses the processor.")
+    ] = "pyav"
+
+    def runtime(self) -> "Runtime":
+        from ccrtools.networks.runtime import Runtime
+
+        return Runtime.choose(self.device, self.precision, self.batch)
+
+    def card(self) -> "Card":
+        from ccrtools.networks.model_file import read_card
+
+        return read_card(self.models)
+
+    def model(self) -> "Model":
+        self.card()  # so that a missing model is reported before torch has loaded
+        from ccrtools.networks.ccr import Model
+
+        return Model.load(self.models, self.runtime())
+
+    def tuned(self, reading: "Reading", runtime: "Runtime", size: tuple[int, int] | None = None) -> "Reading":
+        """The reading that suits the device. `size` is that of the first network that whole frames go to."""
+        from ccrtools.media.decoder import Decoding
+
+        if self.decoder == "nvdec" and not runtime.resizes_on_card:
+            raise SetupError(f"--decoder nvdec needs a CUDA device, and this runs on {runtime.device}. Leave it out.")
+        decoding = Decoding(runtime.device.index if self.decoder == "nvdec" else None)
+        return replace(reading, decoding=decoding, prepared_size=None if runtime.resizes_on_card else size)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer should see it: each group of options spread out, and `--quiet` added."""
+    own = inspect.signature(command).parameters.values()
+    groups = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
+
+    @wraps(command)
+    def spread(quiet: bool, **values: Any) -> None:
+        console.state.quiet = quiet
+        built = {name: groups[name](**{key: values.pop(key) for key in keys}) for name, keys in members.items()}  # type: ignore[operator]
+        command(**values, **built)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [p for p in own if p.name not in groups] + [p for keys in members.values() for p in keys.values()]
+    parameters.append(inspect.Parameter("quiet", keyword, default=False, annotation=Quiet))
+    spread.__signature__ = inspect.Signature([p.replace(kind=keyword) for p in parameters])  # type: ignore[attr-defined]
+    spread.__annotations__ = {p.name: p.annotation for p in parameters}
+    return spread

@@ -1,0 +1,61 @@
+"""File names, fingerprints, and writing files whole."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ccrtools.errors import SetupError, cause_of
+
+WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+FINGERPRINT_PIECES, FINGERPRINT_PIECE_BYTES = 8, 1 << 14
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Sorts clip2 before Clip10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name.casefold()))], name
+
+
+def digest(text: str, length: int = 6) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:length]
+
+
+def safe_name(text: str) -> str:
+    """A user's text as one file name on any system. Text that had to change gets a digest, to stay distinct."""
+    name = re.sub(r"[^\w .()+=-]", "_", text)[:50].strip(" .-")
+    if name == text and name and not WINDOWS_DEVICES.match(name):
+        return name
+    return f"{name.replace('.', '_')}-{digest(text)}".lstrip("-")
+
+
+def fingerprint(path: str | Path) -> str:
+    """Knows a file by its content, whatever its name, from its size and a few pieces spread through it."""
+    size = Path(path).stat().st_size
+    summary = hashlib.sha256(str(size).encode())
+    with Path(path).open("rb") as file:
+        for piece in range(FINGERPRINT_PIECES):
+            file.seek(max(size - FINGERPRINT_PIECE_BYTES, 0) * piece // (FINGERPRINT_PIECES - 1))
+            summary.update(file.read(FINGERPRINT_PIECE_BYTES))
+    return summary.hexdigest()[:16]
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """A hidden file to write, which becomes `path` only if the block succeeds."""
+    draft = path.with_name(f".{secrets.token_hex(4)}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+def unwritable(path: Path, error: OSError) -> SetupError:
+    return SetupError(f"{path}: cannot be written ({cause_of(error)}). Make room, or choose another place.")

@@ -1,0 +1,1 @@
+"""Who is visible when, as users tagged it."""

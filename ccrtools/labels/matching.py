@@ -1,0 +1,54 @@
+"""Which listed file each source is. Cameras reuse file names, so a bare name is the last resort."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ccrtools import console
+from ccrtools.files import fingerprint
+
+
+def match_sources(sources: Iterable[str], listed: Sequence[Path]) -> dict[str, int]:
+    """The place in `listed` of each source that is there: by path, else by the longest ending that is unambiguous."""
+    by_path = {path.resolve(): place for place, path in enumerate(listed)}
+    places = {source: by_path.get(Path(source).resolve()) for source in sources}
+    matches = {source: place for source, place in places.items() if place is not None}
+    by_name = defaultdict(list)
+    for place in sorted(set(range(len(listed))) - set(matches.values())):
+        by_name[_parts(listed[place])[0]].append(place)
+
+    claims: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    doubtful = []
+    for source in places.keys() - matches.keys():
+        rivals = [(_likeness(source, listed[place]), place) for place in by_name.get(_parts(source)[0], ())]
+        if (best := _sole_best(rivals)) is not None:
+            claims[rivals[best][1]].append((rivals[best][0], source))
+        elif any(likeness for likeness, _ in rivals):
+            doubtful.append(source)
+    for place, claimants in claims.items():
+        if (best := _sole_best(claimants)) is not None:
+            matches[claimants[best][1]] = place
+        else:
+            doubtful += [source for _, source in claimants]
+    if doubtful:
+        console.fail(f"{console.some(sorted(doubtful))}: the name alone fits several files. List it with its folder.")
+    return matches
+
+
+def _sole_best(rivals: Sequence[tuple[int, object]]) -> int | None:
+    scores = [score for score, _ in rivals]
+    return scores.index(max(scores)) if any(scores) and scores.count(max(scores)) == 1 else None
+
+
+def _parts(path: str | Path) -> list[str]:
+    """From the file name upwards."""
+    return unicodedata.normalize("NFC", str(path)).casefold().replace("\\", "/").split("/")[::-1]
+
+
+def _likeness(source: str, path: Path) -> int:
+    """How many final parts two paths share; 0 if both files are at hand and differ."""
+    if Path(source).is_file() and path.is_file() and fingerprint(source) != fingerprint(path):
+        return 0
+    pairs = list(zip(_parts(source), _parts(path.absolute()), strict=False))
+    return next((depth for depth, (a, b) in enumerate(pairs) if a != b), len(pairs))

@@ -1,0 +1,78 @@
+"""Who is visible when in one source, and what that says about any moment of it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+STRANGER, UNKNOWN, PARTIAL = "stranger", "unknown", "partial"
+NOT_NAMES = (STRANGER, UNKNOWN, PARTIAL)
+SLACK_SECONDS = 0.001
+
+
+@dataclass(frozen=True)
+class Interval:
+    individual: str
+    start: float = 0.0
+    end: float = math.inf
+
+
+@dataclass(frozen=True)
+class Truth:
+    """One entry, or one row of names, for each moment."""
+
+    present: NDArray[np.bool_]
+    strangers: NDArray[np.int64]
+    unknowns: NDArray[np.int64]
+    partial: NDArray[np.bool_]
+
+    @property
+    def count(self) -> NDArray[np.int64]:
+        """The number of animals; -1 where the tags may be incomplete."""
+        return np.where(self.partial, -1, self.present.sum(1) + self.strangers + self.unknowns)
+
+    @property
+    def taught(self) -> NDArray[np.bool_]:
+        """Where a name's presence or absence is known."""
+        return self.present | (~self.partial & (self.unknowns == 0))[:, None]
+
+    @property
+    def scored(self) -> NDArray[np.bool_]:
+        return self.taught & ~self.partial[:, None]
+
+    def __getitem__(self, moments: NDArray[np.int64] | NDArray[np.bool_]) -> "Truth":
+        return Truth(self.present[moments], self.strangers[moments], self.unknowns[moments], self.partial[moments])
+
+    @classmethod
+    def joined(cls, truths: Sequence["Truth"]) -> "Truth":
+        return cls(*(np.concatenate(part) for part in zip(*(vars(truth).values() for truth in truths), strict=True)))
+
+
+@dataclass
+class Tags:
+    path: Path
+    listed_as: str
+    intervals: list[Interval] = field(default_factory=list)
+
+    def at(self, times: NDArray[np.float64], names: Sequence[str], slack: float = SLACK_SECONDS) -> Truth:
+        """The truth at ascending times. A tagged individual who is not in `names` is a stranger."""
+        moments = times + slack
+        seen: dict[str, NDArray[np.int64]] = {}
+        for interval in self.intervals:
+            if interval.individual not in seen:
+                seen[interval.individual] = np.zeros(len(times), np.int64)
+            first, last = moments.searchsorted((interval.start, interval.end))
+            seen[interval.individual][first:last] += 1
+        nobody = np.zeros(len(times), np.int64)
+        present = np.zeros((len(times), len(names)), bool)
+        for column, name in enumerate(names):
+            present[:, column] = seen.pop(name, nobody) > 0
+        strangers, unknowns, partial = (seen.pop(word, nobody) for word in NOT_NAMES)
+        return Truth(present, strangers + sum(other > 0 for other in seen.values()), unknowns, partial > 0)
+
+
+def names_in(listed: Sequence[Tags]) -> list[str]:
+    return sorted({interval.individual for tags in listed for interval in tags.intervals} - set(NOT_NAMES))

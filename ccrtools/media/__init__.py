@@ -1,0 +1,1 @@
+"""Decoding and encoding: the only code that imports a decoder."""

@@ -1,0 +1,102 @@
+"""One open video stream: packets in, undamaged pictures out."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import av
+from av.codec.hwaccel import HWAccel
+
+from ccrtools.errors import InputError, cause_of
+from ccrtools.media.picture import Geometry, Picture
+from ccrtools.records import MOST_PIXELS
+from ccrtools.threads import cores
+
+# Playlists and other formats that refer to further files are left out, so only the named file is ever opened.
+CONTAINERS = "mov,avi,matroska,mpegts,mpeg,asf,dv,flv,mxf,ogg,nut,h264,hevc,mpegvideo,m4v,yuv4mpegpipe"
+MOST_THREADS = 16
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """`nvdec` is the index of the CUDA card that decodes; None leaves it to the processor."""
+
+    nvdec: int | None = None
+
+
+class Decoder:
+    def __init__(self, path: str, decoding: Decoding) -> None:
+        hardware = None if decoding.nvdec is None else HWAccel("cuda", str(decoding.nvdec), is_hw_owned=True)
+        try:
+            self.container = av.open(f"file:{path}", "r", options={"format_whitelist": CONTAINERS}, hwaccel=hardware)
+        except (av.FFmpegError, OSError) as error:
+            cause = cause_of(error) if isinstance(error, OSError) else "not a video, or its header is lost"
+            raise InputError(f"{path}: cannot be read ({cause}). Replace the file or leave it out.") from error
+        streams = [s for s in self.container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
+        if not streams or streams[0].codec_context is None:
+            self.close()
+            raise InputError(f"{path}: holds no video that can be decoded. Leave it out.")
+        self.stream = streams[0]
+        self.codec = self.stream.codec_context
+        self.codec.options = {"max_pixels": str(MOST_PIXELS)}
+        self.codec.thread_type, self.codec.thread_count = "AUTO", min(cores(), MOST_THREADS)
+        self.format = self.container.format.name.split(",")[0]
+        self.tick_seconds = float(self.stream.time_base or 1)
+        self.usual_seconds = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
+        self.intra_only = self.codec.codec.intra_only
+        self.faults = 0
+        self._geometry = _geometry_of(self.stream)
+        self._first_size = (self.codec.width, self.codec.height)
+        self._keys_since_fault: set[int | None] | None = None  # None while all is well
+
+    def close(self) -> None:
+        self.container.close()
+
+    def packets(self) -> Iterator[av.Packet]:
+        """From the present position to the end, or to a fault in the container."""
+        try:
+            yield from (packet for packet in self.container.demux(self.stream) if packet.size)
+        except (av.FFmpegError, OSError):
+            self.faults += 1
+
+    def decode(self, packet: av.Packet | None) -> list[Picture]:
+        """What a packet (None: the end) brings out. Frames that may lean on a damaged one are withheld."""
+        if packet is not None and packet.is_keyframe and self._keys_since_fault is not None:
+            self._keys_since_fault.add(packet.pts)
+        try:
+            frames = self.codec.decode(packet)
+        except av.FFmpegError:
+            self._fault()
+            return []
+        return [self._picture(frame) for frame in frames if self._is_sound(frame)]
+
+    def restart(self) -> None:
+        """Forget all earlier packets; the next must be a key frame."""
+        self.codec.flush_buffers()
+        self._keys_since_fault = None
+
+    def _fault(self) -> None:
+        self.faults += 1
+        self._keys_since_fault = None if self.intra_only else set()
+
+    def _is_sound(self, frame: av.VideoFrame) -> bool:
+        if frame.is_corrupt:
+            self._fault()
+            return False
+        if frame.key_frame and self._keys_since_fault and self._keys_since_fault & {frame.pts, None}:
+            self._keys_since_fault = None
+        return self._keys_since_fault is None
+
+    def _picture(self, frame: av.VideoFrame) -> Picture:
+        if (frame.width, frame.height) == self._first_size:
+            return Picture(frame, self._geometry)
+        return Picture(frame, replace(self._geometry, pixel_aspect=float(self.codec.sample_aspect_ratio or 1)))
+
+
+def _geometry_of(stream: av.VideoStream) -> Geometry:
+    aspect = float(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
+    aspect = aspect if 1 / 8 <= aspect <= 8 else 1.0
+    if not (matrix := stream.codec_context.coded_side_data.get("display_matrix")):
+        return Geometry(aspect)
+    a, b, _, c, d = struct.unpack_from("=5i", matrix)  # shown x = a x + c y; shown y = b x + d y
+    return Geometry(aspect, True, c < 0, b < 0) if abs(b) > abs(a) else Geometry(aspect, False, a < 0, d < 0)

@@ -1,0 +1,40 @@
+"""Reading and writing single images."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ccrtools.errors import InputError, cause_of
+from ccrtools.files import written_whole
+from ccrtools.media.picture import Picture, Pixels
+from ccrtools.records import MOST_PIXELS
+
+Image.MAX_IMAGE_PIXELS = MOST_PIXELS // 2  # Pillow warns from this size and refuses from twice this size
+warnings.filterwarnings("ignore", module="PIL")
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
+
+
+def read_still(path: str | Path) -> Picture:
+    """Upright by its EXIF tag, as 8-bit RGB. What is transparent becomes black."""
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            ImageOps.exif_transpose(image, in_place=True)
+            return Picture.of(_rgb(image))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = "not an image" if isinstance(error, Image.UnidentifiedImageError) else cause_of(error)
+        raise InputError(f"{path}: cannot be read ({cause}). Replace the file or leave it out.") from error
+
+
+def _rgb(image: Image.Image) -> Pixels:
+    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def write_png(path: Path, pixels: Pixels) -> None:
+    with written_whole(path) as draft:
+        Image.fromarray(np.ascontiguousarray(pixels)).save(draft, "PNG", compress_level=1)

@@ -1,0 +1,1 @@
+"""Architectures, how they are run, and the model file."""

@@ -1,0 +1,114 @@
+"""Where and how networks run: the device, the precision and the threads."""
+
+import ctypes
+import platform
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ccrtools.errors import SetupError, cause_of
+from ccrtools.media.picture import Picture, Size
+from ccrtools.networks.backbones import Backbone
+from ccrtools.networks.folding import folded
+from ccrtools.networks.on_card import resized_on
+from ccrtools.records import Box
+from ccrtools.threads import cores, map_ahead
+
+T = TypeVar("T")
+R = TypeVar("R")
+N = TypeVar("N", bound=nn.Module)
+View = tuple[Picture, Box | None]
+
+MOST_CPU_WORKERS, CARD_WORKERS = 8, 2
+CPU_BATCH, CARD_BATCH = 4, 32
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: torch.device
+    dtype: torch.dtype
+    batch: int
+
+    @classmethod
+    def choose(cls, device: str | None = None, precision: str = "auto", batch: int | None = None) -> "Runtime":
+        chosen = _device(device)
+        dtype = _fastest_dtype(chosen) if precision == "auto" else getattr(torch, precision)
+        _keep_freed_memory()
+        if chosen.type == "cuda":
+            torch.backends.cudnn.allow_tf32 = dtype != torch.float32
+        return cls(chosen, dtype, batch or (CPU_BATCH if chosen.type == "cpu" else CARD_BATCH))
+
+    @property
+    def resizes_on_card(self) -> bool:
+        return self.device.type == "cuda"
+
+    def ready(self, network: N, size: Size) -> N:
+        """A copy for inference: folded, channels-last, on the device, its backbone at this precision."""
+        example = torch.rand(1, 3, size[1], size[0], generator=torch.Generator().manual_seed(0)) * 255
+        result = folded(network, example.to(next(network.parameters()).device)).requires_grad_(False)
+        result.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        for backbone in result.modules():
+            if isinstance(backbone, Backbone):
+                backbone.dtype = self.dtype
+                backbone.body.to(self.dtype)
+        return cast(N, result)
+
+    def inputs(self, views: Sequence[View], size: Size) -> Tensor:
+        """Pictures, or boxes of them, as a network takes them: N x 3 x H x W on the device, valued 0 to 255."""
+        if self.resizes_on_card:
+            return resized_on(self.device, views, size)
+        return self.upload(np.stack([picture.resized(size, box) for picture, box in views]))
+
+    def upload(self, pixels: np.ndarray) -> Tensor:
+        """From N x H x W x 3 in main memory."""
+        tensor = torch.from_numpy(pixels)
+        tensor = tensor.pin_memory() if self.device.type == "cuda" else tensor
+        return tensor.to(self.device, non_blocking=self.device.type == "cuda").permute(0, 3, 1, 2).float()
+
+    def map(self, work: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:
+        """Batches side by side, results in order. On a processor, a batch a core beats all cores on one batch."""
+        return map_ahead(self._pool, torch.no_grad()(work), batches, self._workers)
+
+    @property
+    def _workers(self) -> int:
+        return {"cpu": min(cores(), MOST_CPU_WORKERS), "cuda": CARD_WORKERS}.get(self.device.type, 1)
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._workers, initializer=_use_threads, initargs=(cores() // self._workers or 1,))
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands every large tensor back to the system, and faulting it in again takes a quarter of a training step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt, trim_threshold, mmap_max = ctypes.CDLL(None).mallopt, -1, -4
+        mallopt(mmap_max, 0)
+        mallopt(trim_threshold, 1 << 30)
+
+
+def _use_threads(count: int) -> None:
+    torch.get_num_threads()  # makes torch set this thread up now, rather than later from another thread's count
+    torch.set_num_threads(count)
+
+
+def _device(name: str | None) -> torch.device:
+    if name in (None, "auto"):
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        return torch.ones(1, device=name).add(1).cpu().to(name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise SetupError(f"--device {name}: cannot be used ({cause_of(error)[:80]}). Try --device cpu.") from error
+
+
+def _fastest_dtype(device: torch.device) -> torch.dtype:
+    """Reduced precision only where the hardware has instructions for it; emulated, it is slower."""
+    if device.type == "cuda":
+        return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
+    has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    return torch.bfloat16 if device.type == "cpu" and has_bfloat16 else torch.float32

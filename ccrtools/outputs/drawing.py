@@ -1,0 +1,54 @@
+"""Maps and boxes drawn on frames."""
+
+import colorsys
+import zlib
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from ccrtools.media.picture import Pixels
+from ccrtools.records import Region
+
+
+def overlay(pixels: Pixels, heat: NDArray[np.floating]) -> Pixels:
+    """A map, valued 0 to 1 and of any size, in colour over a dimmed picture."""
+    fine = cv2.resize(heat.astype(np.float32), pixels.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+    colours = cv2.applyColorMap((fine.clip(0, 1) * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
+    return np.asarray(
+        cv2.addWeighted(np.ascontiguousarray(pixels), 0.4, np.ascontiguousarray(colours), 0.7, 0), np.uint8
+    )
+
+
+def annotated(pixels: Pixels, locations: Mapping[str, Region]) -> Pixels:
+    """Each individual's box, point and name."""
+    image = Image.fromarray(np.ascontiguousarray(pixels))
+    pen, width = ImageDraw.Draw(image), max(image.height // 300, 2)
+    font = _font(max(image.height // 30, 12))
+    for name, location in locations.items():
+        colour, (left, top, right, bottom) = colour_of(name), location["box"]
+        pen.rectangle((left, top, right - 1, bottom - 1), outline=colour, width=width)
+        pen.circle(location["point"], 1.5 * width, fill=colour, outline="black")
+        label = " ".join(name.split())
+        corner = (max(min(left, image.width - font.getlength(label)), 0), max(top - width, font.size * 1.2))
+        pen.text(corner, label, colour, font, anchor="ld", stroke_width=max(width // 2, 2), stroke_fill="black")
+    return np.asarray(image)
+
+
+def colour_of(name: str) -> tuple[int, int, int]:
+    """The same for an individual in every picture."""
+    red, green, blue = colorsys.hsv_to_rgb(zlib.crc32(name.encode()) / 2**32, 0.65, 255)
+    return int(red), int(green), int(blue)
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """matplotlib's, because Pillow's own lacks accented letters."""
+    spec = find_spec("matplotlib")
+    assert spec is not None and spec.origin is not None
+    return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans-Bold.ttf", size)

@@ -1,0 +1,58 @@
+"""What each stage saves in an `--out` folder. Only true pixels go in a record's or a region's `image`."""
+
+from ccrtools import console
+from ccrtools.errors import InputError
+from ccrtools.files import safe_name
+from ccrtools.networks.model_file import Card
+from ccrtools.outputs.drawing import annotated, overlay
+from ccrtools.outputs.folder import OutFolder
+from ccrtools.records import Region, names_of
+from ccrtools.stages.cam import Cam
+from ccrtools.stages.frame import Frame
+
+UNNAMED = "unknown"  # never an individual's name
+
+
+def save_frame(folder: OutFolder, frame: Frame) -> None:
+    frame.record["image"] = folder.save(frame.record, frame.whole.full())
+
+
+def save_by_count(folder: OutFolder, frame: Frame) -> None:
+    frame.record["image"] = folder.save(frame.record, frame.whole.full(), str(frame.record["count"]))
+
+
+def save_map(folder: OutFolder, frame: Frame, as_overlay: bool) -> None:
+    try:
+        cam = Cam.of_record(frame.record)
+    except InputError as error:
+        console.fail(error)
+        return
+    pixels = overlay(frame.whole.full(), cam.heat) if as_overlay else cam.planes[0]
+    frame.record["cam"]["image"] = folder.save(frame.record, pixels)
+
+
+def save_crops(folder: OutFolder, frame: Frame) -> None:
+    for number, region in enumerate(frame.record["regions"]):
+        _save_crop(folder, frame, region, number, "")
+
+
+def save_by_name(folder: OutFolder, frame: Frame, card: Card) -> None:
+    """What the recogniser looked at. A group or a whole frame with several names is saved under each."""
+    record, regions = frame.record, card.regions_seen(frame.record)
+    if regions is None:
+        for name in record["names"] or [UNNAMED]:
+            record["image"] = folder.save(record, frame.whole.full(), safe_name(name))
+    for number, region in enumerate(regions or ()):
+        for name in names_of(region, record) or [UNNAMED]:
+            _save_crop(folder, frame, region, number, safe_name(name))
+
+
+def save_annotated(folder: OutFolder, frame: Frame) -> None:
+    frame.record["annotated"] = {
+        "image": folder.save(frame.record, annotated(frame.whole.full(), frame.record["locations"]))
+    }
+
+
+def _save_crop(folder: OutFolder, frame: Frame, region: Region, number: int, subfolder: str) -> None:
+    picture, box = frame.view(region)
+    region["image"] = folder.save(frame.record, picture.full(box), subfolder, str(number))

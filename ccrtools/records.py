@@ -1,0 +1,215 @@
+"""The record: one JSON line for each sampled frame. Its types, and reading, checking and writing it."""
+
+import codecs
+import errno
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+from ccrtools import console
+from ccrtools.errors import InputError, OutputClosed, SetupError, cause_of
+
+Record = dict[str, Any]
+Region = dict[str, Any]
+Box = tuple[int, int, int, int]
+"""x1, y1, x2, y2 in pixels of the upright, square-pixel frame; far edges excluded."""
+
+FOLDER_RECORDS = "records.jsonl"
+UNFINISHED_RECORDS = ".records.unfinished"
+LONGEST_LINE_BYTES = 16 << 20
+MOST_PIXELS = 250_000_000
+TIME_DECIMALS = SCORE_DECIMALS = 6
+MADE_BY = {
+    "cam": "ccrtools count",
+    "regions": "ccrtools count | ccrtools crop",
+    "scores": "ccrtools recognise",
+    "names": "ccrtools recognise",
+    "locations": "ccrtools localise",
+}
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def _is_index(value: Any) -> bool:
+    return type(value) is int and 0 <= value < 1 << 40
+
+
+def _is_path(value: Any) -> bool:
+    return type(value) is str and value != "" and "\0" not in value
+
+
+def _is_numbers(value: Any, count: int) -> bool:
+    return type(value) is list and len(value) == count and all(_is_number(v) and abs(v) < 1e9 for v in value)
+
+
+def _is_region(value: Any) -> bool:
+    box = value.get("box") if type(value) is dict else None
+    return (
+        box is not None
+        and _is_numbers(box, 4)
+        and box[0] < box[2]
+        and box[1] < box[3]
+        and _is_path(value.get("image", "-"))
+        and type(value.get("kind", "")) is str
+        and type(value.get("name") or "") is str
+        and _is_number(value.get("score", 0))
+    )
+
+
+def _is_location(value: Any) -> bool:
+    return _is_region(value) and _is_numbers(value.get("point"), 2)
+
+
+def _each(kind: type, check: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    return lambda value: type(value) is kind and all(map(check, value.values() if kind is dict else value))  # type: ignore[attr-defined, call-overload]
+
+
+_SECONDS = ("a number of seconds", lambda value: _is_number(value) and 0 <= value < 1e9)
+_PIXELS = ("a number of pixels", lambda value: _is_index(value) and 0 < value < MOST_PIXELS)
+_SHAPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "source": ("a path", _is_path),
+    "image": ("a path", _is_path),
+    "frame": ("a whole number from 0", _is_index),
+    "count": ("a whole number from 0", _is_index),
+    "time": _SECONDS,
+    "until": _SECONDS,
+    "width": _PIXELS,
+    "height": _PIXELS,
+    "cam": ("a map from `ccrtools count`", lambda value: type(value) is dict and _is_path(value.get("image", "-"))),
+    "used_for": ("training or validation", lambda value: value in ("training", "validation")),
+    "models": ("model ids by role", _each(dict, _is_path)),
+    "regions": ("a list of regions, each with a box [x1, y1, x2, y2]", _each(list, _is_region)),
+    "scores": ("numbers by name", _each(dict, _is_number)),
+    "names": ("a list of names", _each(list, lambda value: type(value) is str)),
+    "locations": ("a box and a point by name", _each(dict, _is_location)),
+}
+
+
+def parse_record(line: bytes) -> Record:
+    """The record on a line; ValueError says what is wrong with it."""
+    try:
+        record = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        raise ValueError("is not JSON" if line.endswith(b"\n") else "is cut off") from None
+    if type(record) is not dict or "source" not in record or "frame" not in record:
+        raise ValueError("is not a record with `source` and `frame`")
+    for key, value in record.items():
+        if key in _SHAPES and not _SHAPES[key][1](value):
+            raise ValueError(f"has `{key}` that is not {_SHAPES[key][0]}")
+    return record
+
+
+def read_stream(stream: IO[bytes], name: str) -> Iterator[Record]:
+    """Records line by line. A bad line is reported and passed over; a bad first line means the wrong input."""
+    number, any_good = 0, False
+    while line := stream.readline(LONGEST_LINE_BYTES):
+        number += 1
+        if len(line) == LONGEST_LINE_BYTES:
+            raise InputError(f"{name}, line {number}: longer than {LONGEST_LINE_BYTES >> 20} MB, so not a record.")
+        if not (line := line.removeprefix(codecs.BOM_UTF8)).strip():
+            continue
+        try:
+            record = parse_record(line)
+        except ValueError as error:
+            problem = f"{name}, line {number}: {error}. Give one UTF-8 JSON record a line (with jq, use -c)."
+            if not any_good:
+                raise InputError(problem) from None
+            console.fail(problem)
+        else:
+            any_good = True
+            yield record
+
+
+def read_file(path: str | Path) -> Iterator[Record]:
+    """A file's records, with their `image` paths made usable from the working directory."""
+    folder = Path(path).parent
+    try:
+        with Path(path).open("rb") as stream:
+            for record in read_stream(stream, str(path)):
+                yield with_image_paths(record, lambda image: os.path.normpath(folder / image))
+    except OSError as error:
+        raise InputError(f"{path}: {cause_of(error)}. Check the path.") from error
+
+
+def read_standard_input() -> Iterator[Record]:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise SetupError("no input. Name videos, images, folders or .jsonl files, or pipe records in.")
+    return read_stream(sys.stdin.buffer, "standard input")
+
+
+def with_image_paths(record: Record, moved: Callable[[str], str]) -> Record:
+    """A copy in which every `image` path, at any depth, has been through `moved`."""
+
+    def visit(value: Any) -> Any:
+        if type(value) is list:
+            return [visit(item) for item in value]
+        if type(value) is dict:
+            return {k: moved(v) if k == "image" and type(v) is str else visit(v) for k, v in value.items()}
+        return value
+
+    return record | visit(
+        {key: record[key] for key in ("image", "cam", "regions", "annotated", "ebp") if key in record}
+    )
+
+
+def require(record: Record, *keys: str) -> None:
+    """Stop, naming the missing stage, if the record lacks a key."""
+    for key in keys:
+        if key not in record:
+            stage = MADE_BY.get(key, "ccrtools frames")
+            raise SetupError(f"{place_of(record)} has no `{key}`. Pipe it through `{stage}` first.")
+
+
+def place_of(record: Record) -> str:
+    return f"{record['source']}, frame {record['frame']}"
+
+
+def follows(earlier: Record, later: Record) -> bool:
+    """Whether `later` goes straight on from `earlier`: the same source and shot, with no gap and no step back."""
+    return (
+        later["source"] == earlier["source"]
+        and later["frame"] > earlier["frame"]
+        and not later.get("cut")
+        and abs(later.get("time", -1) - earlier.get("until", -2)) < 1e-3
+    )
+
+
+def clip_box(box: Iterable[float], size: tuple[int, int]) -> Box:
+    """Whole pixels inside the frame, at least one each way."""
+    left, top, right, bottom = map(round, box)
+    x1, y1 = min(max(left, 0), size[0] - 1), min(max(top, 0), size[1] - 1)
+    return x1, y1, min(max(right, x1 + 1), size[0]), min(max(bottom, y1 + 1), size[1])
+
+
+def regions_of(record: Record, kind: str) -> list[Region]:
+    return [region for region in record.get("regions", ()) if region.get("kind", kind) == kind]
+
+
+def names_of(region: Region, record: Record) -> list[str]:
+    """An animal's own name, if it has one; for a group, everyone named in the frame."""
+    return list(filter(None, [region["name"]])) if "name" in region else record["names"]
+
+
+def line_of(record: Record) -> bytes:
+    try:
+        return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError as error:
+        raise InputError(f"a record cannot be written ({cause_of(error)}). Check the keys added to it.") from error
+
+
+def write_records(records: Iterable[Record]) -> None:
+    """To standard output, each line at once, so that the next stage never waits on a buffer."""
+    for record in records:
+        try:
+            sys.stdout.buffer.write(line_of(record))
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            if error.errno in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as the second
+                raise OutputClosed from error
+            raise SetupError(f"standard output cannot be written ({cause_of(error)}). Make room.") from error

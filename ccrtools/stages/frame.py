@@ -1,0 +1,55 @@
+"""What flows between stages inside one process: a record, with its pixels while they are needed."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
+
+from ccrtools.records import Box, Record, Region
+
+if TYPE_CHECKING:
+    from ccrtools.media.picture import Picture
+
+T = TypeVar("T")
+HD_PIXELS = 1920 * 1088
+
+
+@dataclass
+class Frame:
+    record: Record
+    picture: "Picture | None" = None
+    crops: "dict[Box, Picture]" = field(default_factory=dict)
+    """Regions whose pixels came from images of their own."""
+
+    @property
+    def whole(self) -> "Picture":
+        assert self.picture is not None, "this frame was read without its pixels"
+        return self.picture
+
+    def view(self, region: Region) -> "tuple[Picture, Box | None]":
+        """The picture that holds a region, and the region's box in it (None: all of it)."""
+        box = box_of(region)
+        return (self.crops[box], None) if box in self.crops else (self.whole, box)
+
+
+def box_of(region: Region) -> Box:
+    x1, y1, x2, y2 = map(round, region["box"])
+    return x1, y1, x2, y2
+
+
+def batches(items: Iterable[T], size: int, record_of: Callable[[T], Record]) -> Iterator[list[T]]:
+    """Lists of `size` frames, or fewer where they are larger than HD, so that memory does not follow resolution."""
+    batch: list[T] = []
+    load = 0.0
+    for item in items:
+        batch.append(item)
+        record = record_of(item)
+        load += max(1, record.get("width", 0) * record.get("height", 0) / HD_PIXELS)
+        if load >= size:
+            yield batch
+            batch, load = [], 0
+    if batch:
+        yield batch
+
+
+def frame_batches(frames: Iterable[Frame], size: int) -> Iterator[list[Frame]]:
+    return batches(frames, size, lambda frame: frame.record)

@@ -1,0 +1,77 @@
+"""A command's arguments, sorted into footage and records."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ccrtools import console
+from ccrtools.errors import InputError, SetupError
+from ccrtools.media.sources import records_file_of, sources_in
+from ccrtools.records import MADE_BY, Record, read_file, read_standard_input, require
+
+STANDARD_INPUT = "-"
+
+
+@dataclass(frozen=True)
+class Footage:
+    sources: list[str]
+
+
+@dataclass(frozen=True)
+class Records:
+    name: str
+    records: Iterator[Record]
+
+
+def sort_inputs(arguments: Sequence[str] | None) -> list[Footage | Records]:
+    """In argument order; neighbouring videos, stills and folders of them form one `Footage`."""
+    inputs: list[Footage | Records] = []
+    for argument in arguments or [STANDARD_INPUT]:
+        if argument == STANDARD_INPUT:
+            inputs.append(Records("standard input", _reporting(read_standard_input())))
+        elif path := records_file_of(argument):
+            inputs.append(Records(argument, _reporting(read_file(path))))
+        else:
+            if not inputs or not isinstance(inputs[-1], Footage):
+                inputs.append(Footage([]))
+            assert isinstance(inputs[-1], Footage)
+            inputs[-1].sources.extend(_sources_of(argument))
+    return inputs
+
+
+def record_inputs(arguments: Sequence[str] | None, needs: str) -> list[Records]:
+    """The inputs of a stage that can do nothing with bare footage."""
+    inputs = []
+    for given in sort_inputs(arguments):
+        if isinstance(given, Records):
+            inputs.append(Records(given.name, _with(needs, given.records)))
+        elif given.sources:
+            raise SetupError(f"{given.sources[0]} has no `{needs}` yet. Pipe it through `{MADE_BY[needs]}` first.")
+    return inputs
+
+
+def read_records(arguments: Sequence[str] | None, needs: str) -> Iterator[Record]:
+    return (record for given in record_inputs(arguments, needs) for record in given.records)
+
+
+def _sources_of(argument: str) -> list[str]:
+    if not Path(argument).exists():
+        console.fail(f"{argument}: no such file or folder. Check the path.")
+        return []
+    sources = list(sources_in(argument)) if Path(argument).is_dir() else [argument]
+    if not sources:
+        console.fail(f"{argument}: holds no videos or images. Check the path.")
+    return sources
+
+
+def _with(key: str, records: Iterable[Record]) -> Iterator[Record]:
+    for record in records:
+        require(record, key)
+        yield record
+
+
+def _reporting(records: Iterator[Record]) -> Iterator[Record]:
+    try:
+        yield from records
+    except InputError as error:
+        console.fail(error)

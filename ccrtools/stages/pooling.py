@@ -1,0 +1,68 @@
+"""Pooling what is seen of each animal over neighbouring frames of its track."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ccrtools.records import Region, follows
+from ccrtools.stages.frame import Frame
+from ccrtools.stages.motion import MotionTracker
+
+SMOOTH_SECONDS = 2.0
+MOST_HELD_FRAMES = 4000
+
+
+@dataclass
+class Seen:
+    """A frame with the recogniser's outputs, a row for each of `regions`."""
+
+    frame: Frame
+    regions: list[Region]
+    outputs: NDArray[np.float64]
+
+
+def pooled(stream: Iterable[Seen], seconds: float) -> Iterator[Seen]:
+    """Each row becomes its track's mean within `seconds` either side; never across a cut, a gap or two sources."""
+    if seconds == 0:
+        yield from stream
+        return
+    shot, previous = _Shot(seconds), None
+    for seen in stream:
+        record = seen.frame.record
+        if previous is not None and not follows(previous, record):
+            yield from shot.release(everything=True)
+            shot = _Shot(seconds)
+        shot.add(seen)
+        previous = record
+        yield from shot.release(everything=bool(record.get("last")))
+    yield from shot.release(everything=True)
+
+
+class _Shot:
+    def __init__(self, seconds: float) -> None:
+        self._reach = seconds + 1e-6
+        self._tracker = MotionTracker()
+        self._held: deque[tuple[float, Seen, list[int]]] = deque()
+        self._tracks: dict[int, deque[tuple[float, NDArray[np.float64]]]] = {}
+
+    def add(self, seen: Seen) -> None:
+        time = seen.frame.record.get("time", 0)
+        ids = self._tracker.track_ids(time, [region["box"] for region in seen.regions])
+        for track, row in zip(ids, seen.outputs, strict=True):
+            self._tracks.setdefault(track, deque()).append((time, row))
+        self._held.append((time, seen, ids))
+
+    def release(self, everything: bool) -> Iterator[Seen]:
+        held = self._held
+        while held and (everything or held[-1][0] - held[0][0] > self._reach or len(held) > MOST_HELD_FRAMES):
+            time, seen, ids = held.popleft()
+            for track, rows in list(self._tracks.items()):
+                while rows and rows[0][0] < time - self._reach:
+                    rows.popleft()
+                if not rows:
+                    del self._tracks[track]
+            means = [np.mean([row for at, row in self._tracks[i] if at <= time + self._reach], 0) for i in ids]
+            yield Seen(seen.frame, seen.regions, np.array(means).reshape(seen.outputs.shape))

@@ -1,0 +1,101 @@
+"""The first decode: footage becomes frames."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from ccrtools import console
+from ccrtools.errors import InputError
+from ccrtools.media.cuts import CutFinder
+from ccrtools.media.decoder import Decoding
+from ccrtools.media.picture import Picture, Size
+from ccrtools.media.sources import is_still
+from ccrtools.media.stills import read_still
+from ccrtools.media.video import Sampling, Video
+from ccrtools.records import TIME_DECIMALS, Record
+from ccrtools.stages.frame import Frame, frame_batches
+from ccrtools.threads import chain_ahead, cores
+
+CHUNK_FRAMES, CHUNKS_AHEAD = 4, 2
+MOST_JOBS = 8
+
+
+@dataclass(frozen=True)
+class Reading:
+    sampling: Sampling = Sampling()
+    decoding: Decoding = Decoding()
+    jobs: int = field(default_factory=lambda: min(cores(), MOST_JOBS))
+    prepared_size: Size | None = None
+    """The thread that decodes a picture also scales it to this, while the pixels are still in its cache."""
+    insists: bool = False
+    """Whether the user chose the sampling, which then must not be ignored."""
+
+    def prepare(self, picture: Picture) -> None:
+        if self.prepared_size:
+            picture.resized(self.prepared_size)
+
+
+def read_footage(sources: Sequence[str], reading: Reading, task: str = "reading") -> Iterator[Frame]:
+    """The sampled frames of each source in turn, decoded ahead. A source that fails is reported; the rest go on."""
+    lengths: dict[str, float] = {}
+    chunks = (frame_batches(_reporting(source, reading, lengths), CHUNK_FRAMES) for source in sources)
+    places = {source: place for place, source in enumerate(sources)}
+    done = 0
+    with console.progress(task, live=not sys.stdout.isatty()) as advance:
+        for chunk in chain_ahead(chunks, reading.jobs, CHUNKS_AHEAD):
+            yield from chunk
+            done += len(chunk)
+            source, until = chunk[-1].record["source"], chunk[-1].record["until"]
+            share = min(until / lengths[source], 1) if source in lengths else 1
+            advance((places[source] + share) / len(sources), done)
+
+
+def _reporting(source: str, reading: Reading, lengths: dict[str, float]) -> Iterator[Frame]:
+    try:
+        if any("\ud800" <= character <= "\udfff" for character in source):
+            raise InputError(f"{source}: the name is not UTF-8, so no record can hold it. Rename the file.")
+        for frame in _still_frames(source) if is_still(source) else _video_frames(source, reading, lengths):
+            reading.prepare(frame.whole)
+            yield frame
+    except InputError as error:
+        console.fail(error)
+
+
+def _still_frames(source: str) -> Iterator[Frame]:
+    picture = read_still(source)
+    yield Frame(_record(source, 0, 0, 0, picture) | {"last": True}, picture)
+
+
+def _video_frames(source: str, reading: Reading, lengths: dict[str, float]) -> Iterator[Frame]:
+    cuts, previous_until = CutFinder(), None
+    with closing(Video(source, reading.decoding)) as video:
+        if video.stated_seconds:
+            lengths[source] = min(video.stated_seconds, reading.sampling.end_seconds)
+        for sample in video.samples(reading.sampling):
+            record = _record(source, sample.frame, sample.time, sample.until, sample.picture)
+            if cuts.is_cut(sample.picture) or previous_until not in (None, sample.time):
+                record["cut"] = True
+            if sample.is_last:
+                record["last"] = True
+            previous_until = sample.until
+            yield Frame(record, sample.picture)
+    if previous_until is None:
+        console.warn(f"{source}: no sampled frame lies between --start and --end.")
+
+
+def _record(source: str, frame: int, time: float, until: float, picture: Picture) -> Record:
+    time, until = round(float(time), TIME_DECIMALS), round(float(until), TIME_DECIMALS)
+    width, height = picture.size
+    return {"source": source, "frame": frame, "time": time, "until": until, "width": width, "height": height}
+
+
+def first_size(source: str) -> tuple[int, int] | None:
+    """The width and height of a source's first frame; None, without a word, if it cannot be read."""
+    try:
+        if is_still(source):
+            return read_still(source).size
+        with closing(Video(source, Decoding())) as video:
+            return video.at(0, lambda later: False)[1].size
+    except InputError:
+        return None

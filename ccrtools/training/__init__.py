@@ -1,0 +1,1 @@
+"""From labels and footage to a model file."""

@@ -1,0 +1,116 @@
+"""Training the recogniser of single animals, and calibrating it."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, normalize
+
+from ccrtools.analysis.precision import mean_average_precision
+from ccrtools.errors import SetupError
+from ccrtools.media.picture import Pixels
+from ccrtools.networks.ccr import Classifier, PeakCounter
+from ccrtools.stages.naming import SHARPNESS
+from ccrtools.training.animal_crops import Crops, animal_crops
+from ccrtools.training.augment import degraded, mirroring, recoloured, window
+from ccrtools.training.job import Job
+from ccrtools.training.loop import Batch, Schedule, fit, shuffled
+from ccrtools.training.trust import calibrate, frame_scores
+from ccrtools.training.whose import first_targets, targets_from
+
+BATCH = 32
+RATE, HEAD_RATE = 5e-4, 3e-3
+FEWEST_STEPS_AN_EPOCH = 25
+MARGIN = 0.2
+LOG_ZOOM, LOG_STRETCH, SHIFT, DEGREES = 0.2, 0.12, 0.08, 15
+FIRST_SHARE = 1 / 3
+
+
+class _Features(nn.Module):
+    def __init__(self, recogniser: Classifier) -> None:
+        super().__init__()
+        self.backbone = recogniser.backbone
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return normalize(self.backbone(pixels)[0].float().mean((2, 3)))
+
+
+def train_animal_recogniser(job: Job, counter: PeakCounter, recogniser: Classifier) -> np.ndarray:
+    """Returns its scores for the validation frames. Halfway, what it has learnt corrects which region is whom."""
+    training, validation = animal_crops(job, counter)
+    with closing(training.cache), closing(validation.cache):
+        if not (len(training.boxes) and len(validation.boxes)):
+            raise SetupError(
+                "the counter found no animal. Check the tags' times; for tiny animals, raise --count-width."
+            )
+        job.split = replace(job.split, validation=validation.rows)
+        truth, held = job.samples.truth[training.rows], job.samples.truth[validation.rows]
+        size, slots = job.card.recogniser.size, np.arange(len(training.boxes))
+
+        def look_at(crops: Crops, network: nn.Module) -> np.ndarray:
+            return job.outputs(network, lambda slot: _view(crops, slot, size), np.arange(len(crops.boxes))).astype(
+                float
+            )
+
+        def validate() -> float:
+            return mean_average_precision(
+                frame_scores(job.card, validation, look_at(validation, recogniser)), held.present, held.scored
+            )
+
+        def loss(cosines: Tensor, targets: Tensor) -> Tensor:
+            value = cross_entropy(SHARPNESS * (cosines - MARGIN * targets), targets)
+            if job.kept.any():  # an individual with no tags is stood in for by the earlier model's idea of it
+                value = value + cross_entropy(
+                    SHARPNESS * recogniser.outputs_of(kept_features.to(targets.device)), kept.to(targets.device)
+                )
+            return value
+
+        kept = torch.from_numpy(np.flatnonzero(job.kept))
+        kept_features = recogniser.head.weight.detach()[kept].clone()
+        targets = first_targets(look_at(training, _Features(recogniser)), training, truth)
+        steps = max(math.ceil(len(slots) / BATCH), FEWEST_STEPS_AN_EPOCH)
+        first = math.floor(job.recipe.passes * FIRST_SHARE)
+        if first:
+            schedule = Schedule("recogniser, first pass", steps * first, RATE, HEAD_RATE)
+            fit(recogniser, _batches(job, training, targets), loss, schedule, job.runtime)
+            targets = targets_from(SHARPNESS * look_at(training, recogniser), training, truth)
+        epochs = job.recipe.passes - first
+        schedule = Schedule("recogniser", steps * epochs, RATE, HEAD_RATE, epochs)
+        epoch = fit(recogniser, _batches(job, training, targets), loss, schedule, job.runtime, validate)
+        job.card = replace(job.card, calibration=[], training=job.card.training | {"best_epoch": first + epoch})
+        return calibrate(job, validation, look_at(validation, recogniser))
+
+
+def _view(
+    crops: Crops, slot: int, size: tuple[int, int], rng: np.random.Generator | None = None, mirrors: bool = False
+) -> Pixels:
+    """A region at the recogniser's size; with `rng`, as if the counter had placed it a little differently."""
+    box = crops.boxes[slot]
+    centre, sides = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
+    if rng is None:
+        return window(crops.cache[slot], size, centre, size / sides)
+    zoom = np.exp(rng.uniform(-LOG_ZOOM, LOG_ZOOM) + rng.uniform(-LOG_STRETCH, LOG_STRETCH, 2)) * mirroring(
+        rng, mirrors
+    )
+    centre = centre + rng.uniform(-SHIFT, SHIFT, 2) * sides
+    return recoloured(
+        degraded(window(crops.cache[slot], size, centre, zoom * size / sides, rng.uniform(-DEGREES, DEGREES)), rng), rng
+    )
+
+
+def _batches(job: Job, crops: Crops, targets: np.ndarray) -> Iterator[Batch]:
+    """Rare individuals are drawn more often, by the square root of their rarity."""
+    rng, size = job.own_rng(), job.card.recogniser.size
+    often = targets @ (1 / np.sqrt(targets.sum(0) + 10))
+    slots = np.repeat(np.arange(len(targets)), np.rint(4 * often / often.mean()).astype(int))
+    return (
+        (
+            np.stack([_view(crops, slot, size, rng, job.recipe.mirrors) for slot in batch]),
+            targets[batch].astype(np.float32),
+        )
+        for batch in shuffled(slots, BATCH, rng)
+    )

@@ -1,0 +1,118 @@
+"""`train ccr`: from a label table and its footage to a model file."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ccrtools import __version__, console
+from ccrtools.errors import SetupError
+from ccrtools.files import fingerprint
+from ccrtools.labels.table import read_labels, respelt
+from ccrtools.labels.tags import Tags, names_in
+from ccrtools.networks.ccr import Classifier, Model, PeakCounter, weights_of
+from ccrtools.networks.model_file import Card, write_model
+from ccrtools.networks.runtime import Runtime
+from ccrtools.stages.read import Reading
+from ccrtools.training.animal_recogniser import train_animal_recogniser
+from ccrtools.training.cache import PixelCache
+from ccrtools.training.job import Job
+from ccrtools.training.networks import first_networks, planned_card
+from ccrtools.training.paper import group_crops, train_class_counter, train_frame_recogniser
+from ccrtools.training.peak_counter import train_peak_counter
+from ccrtools.training.recipe import Recipe
+from ccrtools.training.samples import Samples, read_samples
+from ccrtools.training.split import Split, split_off
+from ccrtools.training.summary import summarise, warn_of_companions
+
+
+def train_ccr(
+    labels: Path, validation: Path | None, folder: Path, recipe: Recipe, reading: Reading, runtime: Runtime
+) -> Card:
+    torch.manual_seed(recipe.seed)
+    earlier = Model.load(recipe.earlier, runtime) if recipe.earlier else None
+    earlier_names = earlier.card.names if earlier else []
+    training = respelt(_at_hand(labels), earlier_names)
+    names = sorted({*names_in(training), *earlier_names})
+    if not names_in(training):
+        raise SetupError(f"{labels}: names nobody, so there is nobody to learn. Tag some individuals.")
+    held = respelt(_at_hand(validation), names) if validation else []
+    prints = {str(tags.path): fingerprint(tags.path) for tags in [*training, *held]}
+    _check_for_copies(training, held, prints)
+
+    card = planned_card(recipe, names, training, earlier)
+    counter, recogniser = first_networks(card, recipe, earlier)
+    with closing(PixelCache((card.counter or card.recogniser).size, recipe.cache_bytes, recipe.cache_folder)) as cache:
+        samples = read_samples([*training, *held], names, reading, cache)
+        split = _split(samples, held, validation, recipe.seed)
+        console.note(
+            f"{len(split.training):,} frames to train on; {len(split.validation):,} to validate on ({split.method})"
+        )
+        warn_of_companions(samples.truth[split.training], names)
+        job = Job(recipe, runtime, reading, card, samples, split, np.random.default_rng(recipe.seed))
+        job.kept = _keep_untagged(job, earlier_names, recogniser)
+        scores = _train(job, counter, recogniser, is_new=earlier is None)
+
+    card = summarise(job, scores)
+    uses = {
+        prints[samples.records[row]["source"]]: use for use in ("validation", "training") for row in getattr(split, use)
+    }
+    uses |= {key: use for key, use in card.used_for.items() if use == "training" or key not in uses}
+    made = {"ccrtools": __version__, "seed": recipe.seed, "split": split.method, "from": earlier and earlier.card.id}
+    card = replace(card, used_for=uses, training=card.training | made)
+    return write_model(folder, card, weights_of(counter=counter, recogniser=recogniser))
+
+
+def _train(job: Job, counter: Classifier | PeakCounter | None, recogniser: Classifier, is_new: bool) -> np.ndarray:
+    """Returns the scores for the validation frames."""
+    if isinstance(counter, PeakCounter):
+        train_peak_counter(job, counter, is_new)
+        return train_animal_recogniser(job, counter, recogniser)
+    if counter is None:
+        return train_frame_recogniser(job, recogniser, job.samples.cache, np.array(job.samples.slots))
+    train_class_counter(job, counter)
+    crops, slots = group_crops(job, counter)
+    with closing(crops):
+        return train_frame_recogniser(job, recogniser, crops, slots)
+
+
+def _keep_untagged(job: Job, earlier_names: Sequence[str], recogniser: Classifier) -> np.ndarray:
+    """Which individuals only the earlier model knows. They stay known only if the features stay as they were."""
+    is_tagged = job.samples.truth.present[job.split.training].any(0)
+    kept = ~is_tagged & np.isin(job.card.names, earlier_names)
+    if kept.any():
+        console.warn(
+            f"no tags for {console.some(np.array(job.card.names)[kept])}, so the recogniser's backbone stays as it is "
+            "and they stay known. For the best model, put the earlier tags in the table too."
+        )
+    recogniser.backbone.requires_grad_(not (kept.any() or job.recipe.frozen))
+    return kept
+
+
+def _at_hand(labels: Path) -> list[Tags]:
+    listed = read_labels(labels)
+    if missing := [tags.listed_as for tags in listed if not tags.path.is_file()]:
+        raise SetupError(f"{labels}: {console.some(missing)} cannot be found. Paths are relative to the table.")
+    return listed
+
+
+def _check_for_copies(training: Sequence[Tags], held: Sequence[Tags], prints: dict[str, str]) -> None:
+    trained = {prints[str(tags.path)] for tags in training}
+    if shared := [tags.listed_as for tags in held if prints[str(tags.path)] in trained]:
+        raise SetupError(f"--val lists {console.some(shared)}, which training uses too. Give it footage of its own.")
+
+
+def _split(samples: Samples, held: Sequence[Tags], validation: Path | None, seed: int) -> Split:
+    if validation is None:
+        split = split_off(samples.records, samples.truth.present & samples.truth.scored, seed)
+    else:
+        is_held = np.isin([record["source"] for record in samples.records], [str(tags.path) for tags in held])
+        split = Split(np.flatnonzero(~is_held), np.flatnonzero(is_held), f"the footage in {validation.name}")
+    for use in ("training", "validation"):
+        truth = samples.truth[getattr(split, use)]
+        if not (truth.present & truth.scored).any():
+            raise SetupError(f"no fully tagged frame for {use} shows a named individual. Tag more, or check the times.")
+    return split

@@ -1,0 +1,96 @@
+"""Training as Bain et al. 2019 describe it: a counter of classes, and a multi-label recogniser."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy.special import expit
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from ccrtools import console
+from ccrtools.analysis.precision import mean_average_precision
+from ccrtools.stages.crop import crop_frames
+from ccrtools.stages.frame import box_of
+from ccrtools.stages.pixels import with_pixels
+from ccrtools.training.augment import as_in_the_paper
+from ccrtools.training.cache import PixelCache
+from ccrtools.training.job import Job
+from ccrtools.training.loop import Batch, Schedule, fit, shuffled
+from ccrtools.training.samples import Rows
+
+BATCH = 64
+RATE, HEAD_RATE = 1e-3, 3e-3
+
+
+def train_class_counter(job: Job, counter: nn.Module) -> None:
+    counts = np.minimum(job.samples.truth.count, job.recipe.most_count)
+    training, validation = (rows[counts[rows] >= 0] for rows in (job.split.training, job.split.validation))
+    slots = np.array(job.samples.slots)
+
+    def accuracy() -> float:
+        return float((job.outputs(counter, job.samples.pixels, validation).argmax(1) == counts[validation]).mean())
+
+    batches = _batches(job, job.samples.cache, slots, training, counts)
+    schedule = _schedule("counter", training, math.ceil(job.recipe.passes / 2))  # counting is the easier task
+    fit(counter, batches, cross_entropy, schedule, job.runtime, accuracy if len(validation) else None)
+
+
+def group_crops(job: Job, counter: nn.Module) -> tuple[PixelCache, Rows]:
+    """Every sample's region, cut at full resolution in a second decode; and its slot, or -1 if it could not be read."""
+    rows = np.arange(len(job.samples.records))
+    records = [frame.record | {"row": row} for row, frame in enumerate(crop_frames(job.counted(counter, rows)))]
+    job.samples.cache.close()
+    cache, slots = job.new_cache(job.card.recogniser.size), np.full(len(rows), -1)
+    with console.progress("cutting crops") as advance:
+        for done, frame in enumerate(with_pixels(records, job.reading), 1):
+            slots[frame.record["row"]] = done - 1
+            cache[done - 1] = frame.whole.resized(cache.size, box_of(frame.record["regions"][0]))
+            advance(done / len(rows), done)
+    return cache, slots
+
+
+def train_frame_recogniser(job: Job, recogniser: nn.Module, cache: PixelCache, slots: Rows) -> np.ndarray:
+    """Returns its scores for the validation frames."""
+    truth = job.samples.truth
+    training, held = job.split.training[slots[job.split.training] >= 0], job.split.validation
+    weights = class_weights(truth.present[training])
+
+    def scores() -> np.ndarray:
+        return (
+            expit(job.outputs(recogniser, cache.__getitem__, slots[held].clip(0)).astype(float))
+            * (slots[held] >= 0)[:, None]
+        )
+
+    def validate() -> float:
+        return mean_average_precision(scores(), truth.present[held], truth.scored[held])
+
+    batches = _batches(job, cache, slots, training, truth.present.astype(np.float32), truth.taught * weights)
+    schedule = _schedule("recogniser", training, job.recipe.passes)
+    epoch = fit(recogniser, batches, weighted_bce, schedule, job.runtime, validate)
+    job.card = replace(job.card, training=job.card.training | {"best_epoch": epoch})
+    return scores()
+
+
+def class_weights(present: np.ndarray) -> np.ndarray:
+    """f_max / f_i; 0 for an individual with no frames to learn from."""
+    frequency = present.sum(0)
+    return (frequency.max() / np.maximum(frequency, 1) * (frequency > 0)).astype(np.float32)
+
+
+def weighted_bce(logits: Tensor, present: Tensor, weights: Tensor) -> Tensor:
+    return torch.mean(weights * binary_cross_entropy_with_logits(logits, present, reduction="none"))
+
+
+def _schedule(task: str, rows: Rows, epochs: int) -> Schedule:
+    return Schedule(task, math.ceil(len(rows) / BATCH) * epochs, RATE, HEAD_RATE, epochs)
+
+
+def _batches(job: Job, cache: PixelCache, slots: Rows, rows: Rows, *targets: np.ndarray) -> Iterator[Batch]:
+    is_empty, rng = job.samples.truth.count == 0, job.own_rng()
+    return (
+        (np.stack([as_in_the_paper(cache[slots[r]], rng, is_empty[r]) for r in batch]), *(t[batch] for t in targets))
+        for batch in shuffled(rows, min(BATCH, max(len(rows), 2)), rng)
+    )

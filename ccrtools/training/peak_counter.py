@@ -1,0 +1,101 @@
+"""Teaching a counter to find each animal from counts alone.
+
+In each round, a frame with N tags keeps its N strongest peaks as its animals, their boxes are fitted to the picture,
+and the counter is trained on them. A wrong guess differs from frame to frame while animals look alike, so each round
+is better than the last.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ccrtools import console
+from ccrtools.errors import SetupError
+from ccrtools.networks.ccr import PeakCounter
+from ccrtools.stages.cam import Cam
+from ccrtools.stages.crop import peaks_in
+from ccrtools.training.first_guesses import first_maps
+from ccrtools.training.job import Job
+from ccrtools.training.loop import Schedule, fit
+from ccrtools.training.outline import fitted
+from ccrtools.training.peak_batches import Guess, peak_batches, peak_loss
+from ccrtools.training.samples import Rows, spread
+
+ROUND_SHARES = (0.12, 0.12, 0.14, 0.14, 0.48)
+"""Of all training steps."""
+STEPS_A_SAMPLE, FEWEST_STEPS, MOST_STEPS = 0.45, 400, 6000
+ROUND_SAMPLES, LAST_ROUND_SAMPLES, MOST_VALIDATION_SAMPLES = 720, 6000, 2000
+DECOYS = 2
+RATE = 1e-3
+THRESHOLDS = np.arange(0.1, 0.71, 0.025).round(3)
+
+
+def train_peak_counter(job: Job, counter: PeakCounter, is_new: bool) -> None:
+    counts = job.samples.truth.count
+    rows = job.split.training[counts[job.split.training] >= 0]
+    if not counts[rows].any() or (is_new and np.ptp(counts[rows]) == 0):
+        raise SetupError(
+            "the counter learns by comparing frames with different numbers of animals, and these all have the same. "
+            "List some footage with nobody in it or, for photos that are already cropped, use --preset baseline."
+        )
+    _freeze_early_layers(counter)
+    steps = np.clip(len(rows) * STEPS_A_SAMPLE, FEWEST_STEPS, MOST_STEPS) * job.recipe.passes / job.recipe.values.epochs
+    shares = ROUND_SHARES if is_new else ROUND_SHARES[-2:]
+    for number, share in enumerate(shares):
+        is_first, is_last = is_new and number == 0, number == len(shares) - 1
+        chosen = spread(
+            rows, min(LAST_ROUND_SAMPLES, max(len(rows) // 2, ROUND_SAMPLES)) if is_last else ROUND_SAMPLES, number
+        )
+        cams = first_maps(job, counter, chosen) if is_first else _cams(job, counter, chosen)
+        guesses = list(_guesses(job, chosen, cams, fitting_rounds=8 if is_first else 4))
+        if not any(len(guess.animals) for guess in guesses):
+            raise SetupError(
+                "the counter found no animal. Check the tags' times; for small animals, raise --count-width."
+            )
+        schedule = Schedule(f"counter, round {number + 1} of {len(shares)}", round(steps * share), RATE)
+        fit(
+            counter,
+            peak_batches(job.samples, guesses, job.recipe.mirrors, job.own_rng()),
+            peak_loss,
+            schedule,
+            job.runtime,
+        )
+    _choose_threshold(job, counter)
+
+
+def _freeze_early_layers(counter: PeakCounter) -> None:
+    """Edges and textures need no more training, and at full resolution they cost the most."""
+    body = counter.backbone.body
+    early = [stage["module"].replace(".", "_") for stage in body.feature_info.info if stage["reduction"] <= 4]
+    layers = [name for name, _ in body.named_children()]
+    for name in layers[: max((layers.index(name) + 1 for name in early if name in layers), default=0)]:
+        body.get_submodule(name).requires_grad_(False)
+
+
+def _cams(job: Job, counter: PeakCounter, rows: Rows) -> Iterator[Cam]:
+    return (Cam.of_record(frame.record) for frame in job.counted(counter, rows))
+
+
+def _guesses(job: Job, rows: Rows, cams: Iterable[Cam], fitting_rounds: int) -> Iterator[Guess]:
+    counts, size = job.samples.truth.count, job.samples.cache.size
+    for row, cam in zip(rows.tolist(), cams, strict=True):
+        boxes = np.array([box for box, _ in peaks_in(cam, 0, counts[row] + DECOYS)]).reshape(-1, 4) * (*size, *size)
+        if len(boxes) >= counts[row]:  # else an animal would be taught as background
+            yield Guess(
+                row, fitted(job.samples.pixels(row), boxes[: counts[row]], fitting_rounds), boxes[counts[row] :]
+            )
+
+
+def _choose_threshold(job: Job, counter: PeakCounter) -> None:
+    """Low among those that count about equally well: a missed animal is lost, but a false one just gets no name."""
+    counts = job.samples.truth.count
+    rows = spread(job.split.validation[counts[job.split.validation] >= 0], MOST_VALIDATION_SAMPLES)
+    heights = [np.array([height for _, height in peaks_in(cam, THRESHOLDS[0])]) for cam in _cams(job, counter, rows)]
+    exact = np.array(
+        [(own[:, None] > THRESHOLDS).sum(0) == n for own, n in zip(heights, counts[rows], strict=True)]
+    ).mean(0)
+    good = np.flatnonzero(exact >= exact.max() - 0.01)
+    chosen = good[len(good) // 3]
+    console.note(f"counter: {exact[chosen]:.1%} of validation frames are counted exactly")
+    job.card = replace(job.card, map_threshold=float(THRESHOLDS[chosen]))
