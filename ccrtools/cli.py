@@ -12,6 +12,7 @@ from ccrtools import __version__, console
 from ccrtools.commands.cam import cam
 from ccrtools.commands.count import count
 from ccrtools.commands.crop import crop
+from ccrtools.commands.ebp import ebp
 from ccrtools.commands.eval_ap import eval_ap
 from ccrtools.commands.frames import frames
 from ccrtools.commands.localise import localise
@@ -28,7 +29,7 @@ app = typer.Typer(name="ccrtools", pretty_exceptions_enable=False, **_STYLE)
 train = typer.Typer(help="Train a model.\n\nExample: ccrtools train ccr tags.csv", **_STYLE)
 train.command("ccr")(with_groups(train_ccr))
 app.add_typer(train, name="train")
-for _command in (count, crop, recognise, run, frames, cam, localise, eval_ap):
+for _command in (count, crop, recognise, run, frames, cam, localise, ebp, eval_ap):
     app.command()(with_groups(_command))
 
 

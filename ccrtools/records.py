@@ -66,8 +66,8 @@ def _is_location(value: Any) -> bool:
     return _is_region(value) and _is_numbers(value.get("point"), 2)
 
 
-def _each(kind: type, check: Callable[[Any], bool]) -> Callable[[Any], bool]:
-    return lambda value: type(value) is kind and all(map(check, value.values() if kind is dict else value))  # type: ignore[attr-defined, call-overload]
+def _each(kind: Any, check: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    return lambda value: type(value) is kind and all(map(check, value.values() if kind is dict else value))
 
 
 _SECONDS = ("a number of seconds", lambda value: _is_number(value) and 0 <= value < 1e9)

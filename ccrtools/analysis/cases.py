@@ -97,7 +97,7 @@ def _in_order(tags: Tags, found: list[SourceResults], names: list[str]) -> list[
 
 def _uncovered(
     tags: Tags, found: list[SourceResults], times: Floats, untils: Floats, names: list[str], usual_span: float
-) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+) -> tuple[Floats, NDArray, NDArray]:
     """Stretches of the source: their starts, the frames of each name missed in each, and which names are tagged."""
     if is_still(tags.path):
         truth = tags.at(np.zeros(1), names)
@@ -116,4 +116,4 @@ def _uncovered(
     truth = tags.at(middles, names, slack=0)
     wanted = truth.present & truth.scored
     span = float(np.median(untils - times)) if len(times) else 0
-    return edges[:-1], wanted * (in_gap * lengths / (span or usual_span))[:, None], wanted.any(0)
+    return edges[:-1], wanted * (in_gap * lengths / (span or usual_span))[:, None], np.asarray(wanted.any(0))

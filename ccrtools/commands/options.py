@@ -48,7 +48,7 @@ Smooth = Annotated[
     Option(
         parser=_seconds,
         metavar="SECONDS",
-        help="Pool each animal's evidence this far either side; 0 turns it off. By default 2 for best, 0 for the other presets.",
+        help="Pool evidence this far either side; 0 turns it off. By default 2 for best, else 0.",
     ),
 ]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="No progress or notes; only warnings and failures.")]

@@ -36,5 +36,5 @@ def frames_before_gap(times: Sequence[float]) -> int:
     """How many frames of a cut-off file can be numbered: the last few may come after frames that were lost."""
     steps = np.diff(times[-3 * REORDERED_FRAMES :])
     tail = steps[-REORDERED_FRAMES:]
-    gaps = np.flatnonzero(tail > 1.6 * np.median(steps)) if len(steps) else []
+    gaps = np.flatnonzero(tail > 1.6 * np.median(steps)) if len(steps) else steps
     return len(times) - len(tail) + int(gaps[0]) if len(gaps) else len(times)

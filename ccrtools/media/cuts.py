@@ -23,12 +23,17 @@ class CutFinder:
         self._recent: deque[float] = deque([0.0] * RECENT_FRAMES, RECENT_FRAMES)
 
     def is_cut(self, picture: Picture) -> bool:
-        previous, self._previous = self._previous, picture.resized(THUMBNAIL).astype(np.float32)
+        previous, self._previous = self._previous, _blurred(picture)
         if previous is None:
             return False
         change, usual = _change(previous, self._previous), median(self._recent)
         self._recent.append(change)
         return change > max(LEAST_CHANGE, TIMES_RECENT * usual)
+
+
+def _blurred(picture: Picture) -> NDArray[np.float32]:
+    """So that a pan by part of a thumbnail's pixel changes little."""
+    return np.asarray(cv2.GaussianBlur(picture.resized(THUMBNAIL).astype(np.float32), (0, 0), 1), np.float32)
 
 
 def _change(before: NDArray[np.float32], after: NDArray[np.float32]) -> float:

@@ -115,6 +115,10 @@ class Picture:
         return pixels[:: -1 if self.geometry.flip_y else 1, :: -1 if self.geometry.flip_x else 1]
 
 
+View = tuple[Picture, Box | None]
+"""A picture and a box in it; None is all of it."""
+
+
 def planes_of(frame: av.VideoFrame) -> list[NDArray[np.uint8]]:
     """Views of a frame's planes, each rows x columns x bytes."""
     depth = _BYTES_A_PIXEL[frame.format.name]

@@ -32,7 +32,8 @@ class SequentialFrames:
         self.damaged = False
         self._landmarks: list[Landmark] = []
         self._frames = self._without_orphans(self._decode(None))
-        self._index = self._index_before = -1
+        self._lost: set[int] = set()
+        self._index = -1
         self._picture: Picture | None = None
 
     def close(self) -> None:
@@ -45,7 +46,7 @@ class SequentialFrames:
         return frame < len(self.times)
 
     def picture(self, frame: int, is_wanted: Callable[[int], bool]) -> Picture | None:
-        if frame < self._index and not (self.damaged and frame > self._index_before):
+        if frame < self._index and frame not in self._lost:
             earlier = bisect_right(self._landmarks, frame, key=lambda landmark: landmark.clock.index)
             self._decoder.close()
             self._decoder, self._index = self._open_decoder(), -1
@@ -57,9 +58,9 @@ class SequentialFrames:
     def _step(self) -> bool:
         if (decoded := next(self._frames, None)) is None:
             return False
-        self._index_before = self._index
         self._index, time, self._picture = decoded
-        if (new := self._index + 1 - len(self.times)) > 0:  # more than one after lost frames
+        if (new := self._index + 1 - len(self.times)) > 0:
+            self._lost.update(range(len(self.times), self._index))
             self.times += [time] if new == 1 else np.linspace((self.times or [0])[-1], time, new + 1)[1:].tolist()
         return True
 
@@ -92,7 +93,7 @@ class SequentialFrames:
         self.damaged |= decoder.faults > faults
 
     def _without_orphans(self, frames: Iterator[tuple[int, float, Picture]]) -> Iterator[tuple[int, float, Picture]]:
-        """Where a file may end early, withhold last frames that come after lost ones, since they would be misnumbered."""
+        """Where a file may end early, withhold last frames that follow lost ones: they would be misnumbered."""
         if not (self._cut_off or self._decoder.format in JOINABLE_FORMATS):
             yield from frames
             return

@@ -44,7 +44,7 @@ class Classifier(nn.Module):
 
 
 class PeakCounter(nn.Module):
-    """For each cell of 8 x 8 pixels: the logit that an animal is centred there, and the logs of its width and height."""
+    """For each 8 x 8 cell: the logit that an animal is centred there, and the logs of its width and height."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from ccrtools.media.picture import Picture, Size, planes_of
+from ccrtools.media.picture import Picture, Size, View, planes_of
 from ccrtools.records import Box
 
 RED_AND_BLUE_WEIGHTS = {
@@ -18,7 +18,7 @@ RED_AND_BLUE_WEIGHTS = {
 }
 
 
-def resized_on(device: torch.device, views: Sequence[tuple[Picture, Box | None]], size: Size) -> Tensor:
+def resized_on(device: torch.device, views: Sequence[View], size: Size) -> Tensor:
     resized = torch.cat([_resized(device, picture, box, size) for picture, box in views])
     return resized.clamp(0, 255).round().contiguous(memory_format=torch.channels_last)
 

@@ -13,17 +13,15 @@ import torch
 from torch import Tensor, nn
 
 from ccrtools.errors import SetupError, cause_of
-from ccrtools.media.picture import Picture, Size
+from ccrtools.media.picture import Size, View
 from ccrtools.networks.backbones import Backbone
 from ccrtools.networks.folding import folded
 from ccrtools.networks.on_card import resized_on
-from ccrtools.records import Box
 from ccrtools.threads import cores, map_ahead
 
 T = TypeVar("T")
 R = TypeVar("R")
 N = TypeVar("N", bound=nn.Module)
-View = tuple[Picture, Box | None]
 
 MOST_CPU_WORKERS, CARD_WORKERS = 8, 2
 CPU_BATCH, CARD_BATCH = 4, 32
@@ -85,7 +83,7 @@ class Runtime:
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands every large tensor back to the system, and faulting it in again takes a quarter of a training step."""
+    """glibc hands large tensors back to the system, and faulting them in again takes a quarter of a training step."""
     if platform.libc_ver()[0] == "glibc":
         mallopt, trim_threshold, mmap_max = ctypes.CDLL(None).mallopt, -1, -4
         mallopt(mmap_max, 0)

@@ -15,6 +15,8 @@ from PIL import Image, ImageDraw, ImageFont
 from ccrtools.media.picture import Pixels
 from ccrtools.records import Region
 
+SMALLEST_SHOWN_SIDE = 256
+
 
 def overlay(pixels: Pixels, heat: NDArray[np.floating]) -> Pixels:
     """A map, valued 0 to 1 and of any size, in colour over a dimmed picture."""
@@ -22,6 +24,17 @@ def overlay(pixels: Pixels, heat: NDArray[np.floating]) -> Pixels:
     colours = cv2.applyColorMap((fine.clip(0, 1) * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
     return np.asarray(
         cv2.addWeighted(np.ascontiguousarray(pixels), 0.4, np.ascontiguousarray(colours), 0.7, 0), np.uint8
+    )
+
+
+def beside_its_map(pixels: Pixels, attention: NDArray[np.floating]) -> Pixels:
+    """A crop, enlarged if small, and its overlay. The scale ignores the hottest cells, which would hide the rest."""
+    scale = max(SMALLEST_SHOWN_SIDE / max(pixels.shape[:2]), 1)
+    shown = np.asarray(
+        cv2.resize(np.ascontiguousarray(pixels), None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC), np.uint8
+    )
+    return np.hstack(
+        [shown, overlay(shown, attention / max(np.quantile(attention, 0.995), attention.max() / 20, 1e-30))]
     )
 
 

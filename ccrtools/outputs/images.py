@@ -4,7 +4,7 @@ from ccrtools import console
 from ccrtools.errors import InputError
 from ccrtools.files import safe_name
 from ccrtools.networks.model_file import Card
-from ccrtools.outputs.drawing import annotated, overlay
+from ccrtools.outputs.drawing import annotated, beside_its_map, overlay
 from ccrtools.outputs.folder import OutFolder
 from ccrtools.records import Region, names_of
 from ccrtools.stages.cam import Cam
@@ -51,6 +51,17 @@ def save_annotated(folder: OutFolder, frame: Frame) -> None:
     frame.record["annotated"] = {
         "image": folder.save(frame.record, annotated(frame.whole.full(), frame.record["locations"]))
     }
+
+
+def save_attention(folder: OutFolder, frame: Frame) -> None:
+    frame.record["ebp"] = []
+    for number, attention in enumerate(frame.attention):
+        picture, box = attention.view
+        pixels = beside_its_map(picture.full(box), attention.heat)
+        image = folder.save(frame.record, pixels, safe_name(attention.name), str(number))
+        frame.record["ebp"].append(
+            {"name": attention.name, "box": attention.box, "method": attention.method, "image": image}
+        )
 
 
 def _save_crop(folder: OutFolder, frame: Frame, region: Region, number: int, subfolder: str) -> None:

@@ -7,10 +7,23 @@ from typing import TYPE_CHECKING, TypeVar
 from ccrtools.records import Box, Record, Region
 
 if TYPE_CHECKING:
-    from ccrtools.media.picture import Picture
+    import numpy as np
+
+    from ccrtools.media.picture import Picture, View
 
 T = TypeVar("T")
 HD_PIXELS = 1920 * 1088
+
+
+@dataclass(frozen=True)
+class Attention:
+    """Why a region was given a name."""
+
+    name: str
+    box: list[float]
+    method: str
+    view: "View"
+    heat: "np.ndarray"
 
 
 @dataclass
@@ -19,14 +32,14 @@ class Frame:
     picture: "Picture | None" = None
     crops: "dict[Box, Picture]" = field(default_factory=dict)
     """Regions whose pixels came from images of their own."""
+    attention: list[Attention] = field(default_factory=list)
 
     @property
     def whole(self) -> "Picture":
         assert self.picture is not None, "this frame was read without its pixels"
         return self.picture
 
-    def view(self, region: Region) -> "tuple[Picture, Box | None]":
-        """The picture that holds a region, and the region's box in it (None: all of it)."""
+    def view(self, region: Region) -> "View":
         box = box_of(region)
         return (self.crops[box], None) if box in self.crops else (self.whole, box)
 

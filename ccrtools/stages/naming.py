@@ -31,7 +31,7 @@ def name_frame(seen: Seen, card: Card) -> None:
             region["name"] = card.names[row.argmax()] if row.any() else None
     record = seen.frame.record
     record["scores"] = dict(zip(card.names, by_region.max(0, initial=0).tolist(), strict=True))
-    record["names"] = [name for name, is_named in zip(card.names, passes.any(0), strict=True) if is_named]
+    record["names"] = [card.names[column] for column in np.flatnonzero(passes.any(0))]
 
 
 def evidence_of(seen: Seen) -> Floats:

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 from torch import Tensor
 
+from ccrtools.media.picture import View
 from ccrtools.networks.ccr import Model
 from ccrtools.networks.model_file import Card
 from ccrtools.records import Region
@@ -55,13 +56,15 @@ def over_regions(
     work: Callable[[Tensor], Iterable[T]],
 ) -> list[tuple[Frame, list[Region], list[T]]]:
     """Each frame with its regions, and what `work` makes of each region's pixels at the recogniser's size."""
-    chosen = [model.card.regions_seen(frame.record) for frame in batch]
-    regions = [[{"box": [0, 0, *f.whole.size]}] if r is None else r for f, r in zip(batch, chosen, strict=True)]
-    views = [
-        (frame.whole, None) if wanted is None else frame.view(region)
-        for frame, wanted, own in zip(batch, chosen, regions, strict=True)
-        for region in own
-    ]
+    found = [views_of(frame, model.card) for frame in batch]
+    views = [view for pairs in found for _, view in pairs]
     most, size = model.runtime.batch * CROPS_A_FRAME, model.card.recogniser.size
     made = (x for at in range(0, len(views), most) for x in work(model.runtime.inputs(views[at : at + most], size)))
-    return [(frame, own, [next(made) for _ in own]) for frame, own in zip(batch, regions, strict=True)]
+    return [(f, [r for r, _ in pairs], [next(made) for _ in pairs]) for f, pairs in zip(batch, found, strict=True)]
+
+
+def views_of(frame: Frame, card: Card) -> list[tuple[Region, View]]:
+    """What the recogniser looks at in a frame. A whole frame is given a region that the record does not keep."""
+    if (regions := card.regions_seen(frame.record)) is None:
+        return [({"box": [0, 0, *frame.whole.size]}, (frame.whole, None))]
+    return [(region, frame.view(region)) for region in regions]

@@ -91,6 +91,9 @@ def _schedule(task: str, rows: Rows, epochs: int) -> Schedule:
 def _batches(job: Job, cache: PixelCache, slots: Rows, rows: Rows, *targets: np.ndarray) -> Iterator[Batch]:
     is_empty, rng = job.samples.truth.count == 0, job.own_rng()
     return (
-        (np.stack([as_in_the_paper(cache[slots[r]], rng, is_empty[r]) for r in batch]), *(t[batch] for t in targets))
+        (
+            np.stack([as_in_the_paper(cache[int(slots[r])], rng, is_empty[r]) for r in batch]),
+            *(t[batch] for t in targets),
+        )
         for batch in shuffled(rows, min(BATCH, max(len(rows), 2)), rng)
     )

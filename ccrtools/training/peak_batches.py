@@ -41,9 +41,9 @@ def peak_batches(samples: Samples, guesses: Sequence[Guess], mirrors: bool, rng:
     while True:
         patches, targets = [], []
         for _ in range(BATCH):
-            patch, boxes = _patch(samples, guesses[rng.integers(len(guesses))], side, mirrors, rng)
+            patch, boxes = _patch(samples, guesses[int(rng.integers(len(guesses)))], side, mirrors, rng)
             while rng.random() < PASTE_CHANCE:
-                patch, boxes = _with_pasted(patch, boxes, samples, peopled[rng.integers(len(peopled))], rng)
+                patch, boxes = _with_pasted(patch, boxes, samples, peopled[int(rng.integers(len(peopled)))], rng)
             patches.append(recoloured(patch, rng))
             targets.append(_target(boxes, side))
         yield np.stack(patches), np.stack(targets)

@@ -25,7 +25,7 @@ def summarise(job: Job, scores: np.ndarray) -> Card:
     bouts = (np.diff(taught.present.astype(np.int8), axis=0, prepend=0) > 0).sum(0)
     thresholds, figures, rows = {}, {}, []
     for column, name in enumerate(job.card.names):
-        own, present = (values[held.scored[:, column], column] for values in (scores, held.present))
+        own, present = scores[held.scored[:, column], column], held.present[held.scored[:, column], column]
         ranking, frames = Ranking.of(own, present), int(taught.present[:, column].sum())
         threshold = (ranking.best_threshold if present.sum() >= FEWEST_FOR_A_THRESHOLD else None) or common
         remark = "too few examples" if frames < FEW_FRAMES or bouts[column] < FEW_BOUTS else ""

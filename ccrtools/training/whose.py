@@ -25,7 +25,7 @@ def targets_from(logits: Floats, crops: Crops, truth: Truth) -> Floats:
     starts, targets = lengths.cumsum() - lengths, np.zeros_like(logits)
     peaks = np.array([region["score"] for record in crops.records for region in record["regions"]]).clip(0.05, 0.95)
     odds = np.exp((logits[:, :-1] - logits[:, -1:]).clip(-12, 12)) * (peaks / (1 - peaks))[:, None]
-    is_complete = truth.taught.all(1)
+    is_complete = np.asarray(truth.taught.all(1))
     for length in np.unique(lengths[lengths > 0]):  # frames with equally many regions go through together
         frames = np.flatnonzero(lengths == length)
         slots, present = starts[frames, None] + np.arange(length), truth.present[frames, None]

@@ -1,0 +1,32 @@
+# List the recipes
+default:
+    @just --list
+
+# Install, train on a drawn troop, and name unseen video
+quickstart:
+    examples/quickstart.sh
+
+# Run the tests; arguments go to pytest
+test *arguments:
+    tests/run.sh {{arguments}}
+
+# Lint, check types and test, as CI does
+check:
+    .ci/run
+
+# Format the code
+format:
+    .venv/bin/ruff format .
+
+# Write the man pages and the command reference again
+manual:
+    .venv/bin/python docs/make_manual.py
+
+# Speed beside the yardstick; footage is kept in WORK
+throughput work:
+    examples/setup.sh benchmark
+    .venv/bin/python benchmarks/throughput.py {{work}}
+
+# Accuracy on semi-synthetic footage; takes hours
+accuracy work *studies:
+    .venv/bin/python benchmarks/accuracy.py {{work}} {{studies}}

@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Set up and run the tests. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+examples/setup.sh test
+exec .venv/bin/python -m pytest "$@"
