@@ -99,6 +99,9 @@ def parse_record(line: bytes) -> Record:
         raise ValueError("is not JSON" if line.endswith(b"\n") else "is cut off") from None
     if type(record) is not dict or "source" not in record or "frame" not in record:
         raise ValueError("is not a record with `source` and `frame`")
+    for key in ("frame", "count", "width", "height"):
+        if type(record.get(key)) is float and record[key].is_integer():  # as pandas and R may write them
+            record[key] = int(record[key])
     for key, value in record.items():
         if key in _SHAPES and not _SHAPES[key][1](value):
             raise ValueError(f"has `{key}` that is not {_SHAPES[key][0]}")

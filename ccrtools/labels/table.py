@@ -50,12 +50,16 @@ def listed_path(table: Path, row: Row) -> tuple[Path, str]:
     """The file that a row names, and how the row spells it."""
     if not (text := (row.cells.get("video") or row.cells.get("image", "")).replace("\\", "/")):
         raise row.error("names no video or image. Fill in the first column on every row.")
-    return Path(os.path.normpath(table.parent / text)), text
+    path = Path(os.path.normpath(table.parent / text))
+    if not path.suffix and not path.is_file():
+        raise row.error(f"{text} is not a file's name. Add its ending, such as .mp4, or remove the row.")
+    return path, text
 
 
 def names_in_cell(cell: str) -> list[str]:
     names = [" ".join(name.split()) for name in re.split(r"[,;|]", cell) if name.strip()]
-    return [name.casefold() if name.casefold() in NOT_NAMES else name for name in names]
+    words = [unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names]
+    return [word if word in NOT_NAMES else name for name, word in zip(names, words, strict=True)]
 
 
 def _from_folders(root: Path) -> list[Tags]:
@@ -75,13 +79,15 @@ def _from_table(table: Path) -> list[Tags]:
     for row in read_rows(table, SYNONYMS, LAYOUTS):
         path, text = listed_path(table, row)
         tags = listed.setdefault(path, Tags(path, text))
+        if row.cells.get("start") == row.cells.get("end") == "NA":  # how R writes a row of empty cells
+            row.cells.update({column: "" for column, cell in row.cells.items() if cell == "NA"})
         names = names_in_cell(row.cells["individual"])
         has_times = bool(row.cells.get("start") or row.cells.get("end"))
         if is_still(path) or (not has_times and set(names) <= {PARTIAL}):
             tags.intervals += [Interval(name) for name in names]
         elif names:
             tags.intervals += [Interval(name, *_span(row)) for name in names]
-        else:
+        elif has_times:
             nameless.setdefault(path, row)
     for path, row in nameless.items():
         if listed[path].intervals:

@@ -132,7 +132,7 @@ def _part(frame: av.VideoFrame, box: Box, one_field: bool) -> av.VideoFrame:
     """A copy of a box of the frame. One field alone is a single moment, so it shows no combing."""
     x1, y1, x2, y2 = box
     step = 2 if one_field else 1
-    part = av.VideoFrame(x2 - x1, max((y2 - y1) // step, 1), frame.format.name)
+    part = av.VideoFrame(x2 - x1, -((y1 - y2) // step), frame.format.name)
     for plane, target in zip(planes_of(frame), planes_of(part), strict=True):
         left, top = x1 * plane.shape[1] // frame.width, y1 * plane.shape[0] // frame.height // step
         plane, (rows, columns) = plane[::step], target.shape[:2]

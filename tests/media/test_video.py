@@ -1,0 +1,209 @@
+import random
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from barcodes import COLOURS, H264, HEVC, INTERLACED, blocks_of, encode, index_of, joined, trimmed
+from PIL import Image
+
+from ccrtools.media.video import Sampling
+from ccrtools.stages.pixels import with_pixels
+from ccrtools.stages.read import Reading, read_footage
+
+SLOWING = [0.04 * n + 0.06 * max(n - 25, 0) for n in range(50)]
+MJPEG = {"codec": "mjpeg", "options": {}, "pixels": "yuvj422p"}
+MPEG2 = {"codec": "mpeg2video", "options": {"g": "12", "bf": "2"}, "container": "vob"}
+KINDS = {
+    "b_frames.mp4": {},
+    "open_gop.mp4": {"options": H264 | {"x264-params": "open-gop=1"}},
+    "ntsc.mov": {"rate": Fraction(30000, 1001)},
+    "full_range.mp4": {"full_range": True},
+    "tagged_709.mp4": {"matrix": "ITU709", "tagged": True},
+    "tagged_601_hd.mp4": {"size": (1280, 720), "tagged": True},
+    "untagged_hd.mp4": {"size": (1280, 720), "matrix": "ITU709"},
+    "h264.mkv": {},
+    "h264.avi": {},
+    "hevc_10bit.mov": {"codec": "libx265", "options": HEVC, "pixels": "yuv420p10le"},
+    "avchd.MTS": {"options": INTERLACED, "container": "mpegts", "aspect": Fraction(4, 3)},
+    "trap.AVI": MJPEG | {"rate": 15},
+    "mpeg4.avi": {"codec": "mpeg4", "options": {"bf": "2"}},
+    "mpeg2.MPG": MPEG2,
+    "wmv2.wmv": {"codec": "wmv2", "options": {}},
+    "odd.webm": {"codec": "libvpx-vp9", "options": {"cpu-used": "8", "g": "12"}, "size": (161, 97)},
+    "turned_90.mov": {"turns": 1},
+    "turned_180.mov": {"turns": 2},
+    "turned_270.mov": {"turns": 3},
+    "mirrored.mov": {"mirrored": True},
+    "variable_rate.mp4": {"times": SLOWING},
+    "one_frame.mp4": {"indices": range(1)},
+    "joined_jump.MTS": lambda path: joined(path, 110),
+    "joined_short_gap.MTS": lambda path: joined(path, 13),
+    "joined_reset.MTS": lambda path: joined(path, 10),
+    "joined_larger.MTS": lambda path: joined(path, 11, (320, 192)),
+    "edit_list.mp4": lambda path: trimmed(path, 17),
+}
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def clip(request, tmp_path_factory):
+    """A path, its barcodes, their times, and how it was made."""
+    path, kind = tmp_path_factory.mktemp("clip") / request.param, KINDS[request.param]
+    how = {} if callable(kind) else kind
+    kind(path) if callable(kind) else encode(path, **kind)
+    codes = range(17, 50) if "edit_list" in path.name else how.get("indices", range(50))
+    return str(path), codes, how.get("times", [float(n / how.get("rate", 25)) for n in range(len(codes))]), how
+
+
+def read(path, **sampling):
+    return [
+        (f.record, index_of(f.whole.resized((64, 32))))
+        for f in read_footage([str(path)], Reading(Sampling(**sampling)))
+    ]
+
+
+@pytest.mark.parametrize(("every", "start"), [(1, 0), (3, 0), (7, 0.7)])
+def test_sampled_frames_match_their_barcodes_and_times(clip, every, start, capsys):
+    path, codes, times, _ = clip
+    found = read(path, every=every, start_seconds=start)
+    wanted = [n for n in range(0, len(codes), every) if times[n] >= start]
+    assert [(record["frame"], code) for record, code in found] == [(n, codes[n]) for n in wanted]
+    assert [record["time"] for record, _ in found] == pytest.approx([times[n] for n in wanted], abs=0.002)
+    assert [record["until"] for record, _ in found[:-1]] == [record["time"] for record, _ in found[1:]]
+    assert [record["frame"] for record, _ in found if record.get("last")] == wanted[-1:]
+    assert capsys.readouterr().err == "" or not wanted
+
+
+def test_frames_have_their_true_shape_and_colours(clip):
+    path, _, _, how = clip
+    frame = next(read_footage([path], Reading()))
+    width, height = how.get("size", (160, 96))
+    assert (frame.record["width"], frame.record["height"]) == (round(width * how.get("aspect", 1)), height)
+    assert frame.whole.full().shape == (frame.record["height"], frame.record["width"], 3)
+    assert np.abs(blocks_of(frame.whole.full())[0, 1:4] - COLOURS).max() <= 8  # the wrong matrix is 15 or more off
+
+
+def test_a_box_is_cut_from_the_right_place(clip):
+    frame = next(read_footage([clip[0]], Reading()))
+    width, height = frame.whole.size
+    red = frame.whole.resized((8, 8), (width * 5 // 32, height // 16, width * 7 // 32, height * 3 // 16))
+    assert np.abs(red.mean((0, 1)) - COLOURS[0]).max() <= 8
+
+
+@pytest.mark.parametrize("order", ["reversed", "shuffled", "thinned", "repeated"])
+def test_records_in_any_order_get_their_own_frames(clip, order):
+    path, codes, _, _ = clip
+    records = [record for record, _ in read(path, every=1)]
+    records = {
+        "reversed": records[::-3],
+        "shuffled": random.Random(1).sample(records, min(20, len(records))),
+        "thinned": records[::13],
+        "repeated": [record for record in records[:20] for _ in range(2)],
+    }[order]
+    found = [index_of(frame.whole.resized((64, 32))) for frame in with_pixels(records, Reading())]
+    assert found == [codes[record["frame"]] for record in records]
+
+
+def test_fps_takes_the_first_frame_of_each_tick_whatever_the_rate():
+    found = read(encode("a.mp4", times=SLOWING), fps=2)
+    assert [code for _, code in found] == [0, 13, 25, 30, 35, 40, 45]
+
+
+def test_end_stops_before_its_time_and_does_not_claim_the_whole_source(ccr):
+    records = ccr("frames", encode("a.mp4"), "--start", "0:00.2", "--end", 0.6).records
+    assert [(r["frame"], r["until"], "last" in r) for r in records] == [
+        (6, 0.36, False),
+        (9, 0.48, False),
+        (12, 0.6, False),
+    ]
+
+
+@pytest.mark.parametrize("name", ["b_frames.mp4", "avchd.MTS", "trap.AVI", "mpeg4.avi", "h264.mkv", "wmv2.wmv"])
+@pytest.mark.parametrize("share", [0.55, 0.7, 0.85])
+def test_a_cut_off_file_gives_only_right_frames_and_says_so(ccr, name, share):
+    path = encode(Path(name), **KINDS[name], muxing={"movflags": "+faststart"} if name.endswith("mp4") else None)
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share) | 1])
+    found, outcome = read(path, every=1), ccr("frames", path)
+    assert 5 < len(found) < 50
+    assert all(record["frame"] == code and "last" not in record for record, code in found)
+    assert outcome.status == 1 and f"{name}: cut off" in outcome.err and len(outcome.err.splitlines()) == 1
+
+
+@pytest.mark.parametrize("name", ["b_frames.mp4", "trap.AVI", "h264.avi"])
+def test_frames_after_damage_keep_their_numbers(ccr, name):
+    path = encode(Path(name), **KINDS[name])
+    with av.open(path) as container:
+        packet = list(container.demux(video=0))[13]
+    data = bytearray(path.read_bytes())
+    data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
+    path.write_bytes(data)
+    found, outcome = read(path, every=1), ccr("frames", path, "--every", 1)
+    assert all(record["frame"] == code for record, code in found)
+    assert 20 < len(found) < 50 and found[-1][1] == 49
+    assert outcome.status == 1 and f"{name}: damaged" in outcome.err
+
+
+def test_unreadable_files_do_not_stop_the_others(ccr):
+    Path("empty.mp4").touch()
+    Path("text.avi").write_text("not a video")
+    Path("list.mp4").write_text(f"ffconcat version 1.0\nfile {encode('good.mp4')}\n")
+    outcome = ccr("frames", "empty.mp4", "text.avi", "missing.mp4", "list.mp4", "good.mp4")
+    assert outcome.status == 1 and {record["source"] for record in outcome.records} == {"good.mp4"}
+    assert sorted(line.split(": ")[1] for line in outcome.err.splitlines()) == [
+        "empty.mp4",
+        "list.mp4",
+        "missing.mp4",
+        "text.avi",
+    ]
+
+
+def test_a_name_is_never_taken_for_a_protocol(ccr):
+    assert len(ccr("frames", "--", encode("cam1:été.mp4"), encode("-a 12:30.mp4")).records) == 34
+
+
+def test_interlaced_crops_show_no_combing(ccr):
+    def combed(index, size):
+        pixels = np.full((size[1], size[0], 3), 30, np.uint8)
+        pixels[0::2, 40:80], pixels[1::2, 60:100] = 220, 220
+        return pixels
+
+    encode("a.MTS", options=INTERLACED | {"crf": "5"}, container="mpegts", draw=combed, indices=range(12))
+    pixels = np.asarray(Image.open(ccr("frames", "a.MTS", "--out", "out").records[0]["image"])).astype(int)
+    assert np.abs(np.diff(pixels, axis=0)).max() < 20 and np.ptp(pixels) > 150
+
+
+def test_a_video_replaced_between_stages_is_noticed(ccr):
+    records = ccr("frames", encode("a.mp4")).records[1:]
+    encode("a.mp4", rate=30)
+    outcome = ccr("frames", "--out", "out", given=records)
+    assert (outcome.status, outcome.records) == (1, []) and "has changed" in outcome.err
+
+
+def test_cuts_are_marked_at_each_new_shot_and_nowhere_else(ccr, video):
+    assert [r["frame"] for r in ccr("frames", video).records if r.get("cut")] == list(range(12, 96, 12))
+
+
+def test_a_pan_is_not_a_cut(ccr):
+    scene = np.asarray(
+        Image.fromarray(np.random.default_rng(0).integers(256, size=(8, 40, 3), dtype=np.uint8)).resize((480, 96))
+    )
+    encode("a.mp4", draw=lambda index, size: scene[:, index : index + 160])
+    assert not any("cut" in record for record in ccr("frames", "a.mp4").records)
+
+
+@pytest.mark.parametrize(
+    ("name", "frames"),
+    [
+        ("00000.MTS", 36),
+        ("02120086.AVI", 60),
+        ("04250002.MP4", 61),
+        ("09190048_Hyena.AVI", 15),
+        ("PICT0021.ASF", 61),
+        ("PICT0146.AVI", 61),
+        ("chimp.mp4", 450),
+    ],
+)
+def test_real_camera_files_give_the_frames_that_ffmpeg_counts(ccr, public_data, name, frames):
+    outcome = ccr("frames", public_data / "clips" / name, "--every", 1)
+    assert (outcome.status, [record["frame"] for record in outcome.records]) == (0, list(range(frames)))

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from ccrtools.stages.frame import Frame
+from ccrtools.stages.motion import MotionTracker
+from ccrtools.stages.pooling import Seen, pooled
+
+
+def seen(second, values, lefts=(0,), **more):
+    regions = [{"box": [left, 0, left + 50, 50]} for left in lefts]
+    record = {"source": "a.mp4", "frame": second, "time": second, "until": second + 1} | more
+    return Seen(Frame(record), regions, np.array(values, float).reshape(-1, 1))
+
+
+def means(stream, seconds=1):
+    return [item.outputs[:, 0].tolist() for item in pooled(stream, seconds)]
+
+
+def test_evidence_is_averaged_within_reach_on_both_sides():
+    assert means([seen(n, [value]) for n, value in enumerate([0, 3, 6, 0])]) == [[1.5], [3], [3], [3]]
+
+
+def test_smoothing_of_0_changes_nothing():
+    assert means([seen(0, [0]), seen(1, [4])], 0) == [[0], [4]]
+
+
+@pytest.mark.parametrize("second", [seen(1, [4], cut=True), seen(1, [4], source="b.mp4"), seen(2, [4]), seen(0, [4])])
+def test_nothing_is_pooled_across_a_cut_two_sources_a_gap_or_a_step_back(second):
+    assert means([seen(0, [0]), second], 5) == [[0], [4]]
+
+
+def test_each_animal_keeps_its_own_evidence():
+    assert means([seen(0, [0, 10], (0, 400)), seen(1, [12, 2], (410, 5))]) == [[1, 11], [11, 1]]
+
+
+def test_look_ahead_is_bounded():
+    taken = []
+    stream = pooled((taken.append(n) or seen(n, [0]) for n in range(1000)), 2)
+    next(stream)
+    assert taken == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("rate", [4, 25])
+def test_animals_that_cross_keep_their_tracks_at_any_sampling(rate):
+    tracker = MotionTracker()
+    for time in np.arange(0, 6, 1 / rate):
+        boxes = [[40 * time, 0, 40 * time + 50, 50], [240 - 40 * time, 8, 290 - 40 * time, 58]]
+        assert tracker.track_ids(time, boxes) == [0, 1]
+
+
+def test_a_short_gap_is_bridged_and_a_long_one_is_not():
+    tracker, box = MotionTracker(), [[0, 0, 50, 50]]
+    found = [tracker.track_ids(time, boxes) for time, boxes in ((0, box), (0.3, []), (0.6, box), (1, []), (5, box))]
+    assert found == [[0], [], [0], [], [1]]

@@ -1,0 +1,54 @@
+import json
+
+import pytest
+from conftest import run_command
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ccrtools.records import LONGEST_LINE_BYTES
+
+GOOD = b'{"source": "a.mp4", "frame": 0}\n'
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-2, 5000) | st.floats(-2, 5000) | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(["box", "kind", "data", "image"]), inner)
+    ),
+)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"source": "a.m', "is cut off"),
+        (b"[1]\n", "is not a record"),
+        (b'{"source": "a", "frame": -1}\n', "has `frame`"),
+        (b"[" * 5000 + b"\n", "is not JSON"),
+    ],
+)
+def test_a_bad_line_is_reported_with_its_number_and_the_rest_is_done(ccr, line, cause):
+    outcome = ccr("frames", given=GOOD + line)
+    assert (outcome.status, len(outcome.records)) == (1, 1) and f"standard input, line 2: {cause}" in outcome.err
+
+
+def test_input_that_is_not_records_at_all_gets_one_line(ccr):
+    for given_bytes in (b"{\n" * 100, b"x" * (LONGEST_LINE_BYTES + 1)):
+        outcome = ccr("frames", given=given_bytes)
+        assert (outcome.status, len(outcome.err.splitlines())) == (1, 1)
+
+
+def test_blank_lines_a_byte_order_mark_windows_line_ends_and_whole_floats_do_no_harm(ccr):
+    outcome = ccr("frames", given=b"\xef\xbb\xbf" + GOOD.replace(b"0}\n", b"0.0}\r\n\r\n") * 2)
+    assert (outcome.status, outcome.records) == (0, [json.loads(GOOD)] * 2)
+
+
+def test_empty_input_is_an_empty_result(ccr):
+    outcome = ccr("crop")
+    assert (outcome.status, outcome.out, outcome.err) == (0, b"", "")
+
+
+@given(st.dictionaries(st.sampled_from(["source", "time", "width", "height", "cam", "regions", "scores", "x"]), values))
+def test_any_record_passes_through_whole_or_gets_a_message(keys):
+    record = json.loads(GOOD) | keys
+    passed, cropped = run_command("frames", given=[record]), run_command("crop", given=[record])
+    assert passed.records == [record] or (passed.status, len(passed.err.splitlines())) == (1, 1)
+    assert cropped.status in (1, 2) and len(cropped.err.splitlines()) == 1

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from barcodes import encode, index_of
+
+from ccrtools.labels.tags import Interval, Tags
+from ccrtools.media.video import Sampling
+from ccrtools.stages.read import Reading
+from ccrtools.training.augment import as_in_the_paper
+from ccrtools.training.cache import PixelCache
+from ccrtools.training.paper import class_weights
+from ccrtools.training.samples import read_samples
+from ccrtools.training.split import split_off
+
+
+def test_a_full_cache_thins_evenly_and_keeps_each_sample_with_its_own_tags():
+    tags = Tags(encode(Path("a.mp4")), "a.mp4", [Interval("A", 0.6, 1.4)])
+    samples = read_samples([tags], ["A"], Reading(Sampling(every=1)), PixelCache((32, 16), 10 * 32 * 16 * 3, Path()))
+    frames = [record["frame"] for record in samples.records]
+    assert frames == list(range(0, 50, 8)) == [index_of(samples.pixels(row)) for row in range(len(frames))]
+    assert samples.truth.present[:, 0].tolist() == [15 <= frame < 35 for frame in frames] and max(samples.slots) < 10
+
+
+def frames_of(sources):
+    return [{"source": source, "time": second / 2} for source in sources for second in range(120)]
+
+
+@pytest.mark.parametrize(
+    ("sources", "method", "group"),
+    [
+        ([f"day{d}/{n}.mp4" for d in range(5) for n in range(2)], "1 of 5 folders", lambda r: r["source"][:4]),
+        ([f"{n}.mp4" for n in range(6)], "1 of 6 videos", lambda r: r["source"]),
+        (["a.mp4", "b.mp4"], "2 of 12 blocks of time", lambda r: (r["source"], r["time"] // 10)),
+    ],
+)
+def test_validation_is_split_off_in_whole_groups(sources, method, group):
+    records = frames_of(sources)
+    split = split_off(records, np.ones((len(records), 1), bool), seed=0)
+    assert split.method == method
+    assert not {group(records[row]) for row in split.training} & {group(records[row]) for row in split.validation}
+
+
+def test_an_individual_seen_in_one_video_is_not_lost_to_validation():
+    records = frames_of([f"{n}.mp4" for n in range(5)])
+    present = np.array([[record["source"] == f"{n}.mp4" for n in range(5)] for record in records])
+    split = split_off(records, present, seed=0)
+    assert present[split.training].any(0).all() and "blocks" in split.method
+
+
+def test_class_weights_are_the_largest_frequency_over_each_ones():
+    assert class_weights(np.array([[1, 1, 0], [1, 0, 0], [1, 0, 0], [1, 1, 0]], bool)).tolist() == [1, 2, 0]
+
+
+def test_the_papers_augmentation_crops_only_empty_frames():
+    framed, rng = (
+        np.pad(np.zeros((56, 56, 3), np.uint8), ((4, 4), (4, 4), (0, 0)), constant_values=200),
+        np.random.default_rng(0),
+    )
+
+    def keeps_its_edges(is_empty):
+        edges = (as_in_the_paper(framed, rng, is_empty)[[1, -2, 32, 32], [32, 32, 1, -2]] for _ in range(10))
+        return all(pixels.min() > 100 for pixels in edges)
+
+    assert keeps_its_edges(is_empty=False) and not keeps_its_edges(is_empty=True)
