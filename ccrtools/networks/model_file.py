@@ -44,6 +44,8 @@ class Card:
     map_threshold: float = 0.5
     thresholds: dict[str, float] = field(default_factory=dict)
     calibration: list[float] = field(default_factory=list)
+    least_likeness: float = -1.0
+    """A region less like its likeliest individual than this may be a stranger, and gets no name."""
     used_for: dict[str, str] = field(default_factory=dict)
     """Training or validation, by the fingerprint of a source."""
     training: dict[str, Any] = field(default_factory=dict)

@@ -26,7 +26,7 @@ def name_frame(seen: Seen, card: Card) -> None:
     thresholds = np.array([card.thresholds.get(name, 0.5) for name in card.names])
     passes = by_region >= thresholds
     if card.recogniser.head == "cosine":
-        passes = _one_each(by_region, passes)
+        passes = _one_each(by_region, passes & (seen.outputs[:, :-1] >= card.least_likeness))
         for region, row in zip(seen.regions, passes, strict=True):
             region["name"] = card.names[row.argmax()] if row.any() else None
     record = seen.frame.record

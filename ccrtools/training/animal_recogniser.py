@@ -1,7 +1,7 @@
 """Training the recogniser of single animals, and calibrating it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 
@@ -19,7 +19,9 @@ from ccrtools.training.animal_crops import Crops, animal_crops
 from ccrtools.training.augment import degraded, mirroring, recoloured, window
 from ccrtools.training.job import Job
 from ccrtools.training.loop import Batch, Schedule, fit, shuffled
-from ccrtools.training.trust import calibrate, frame_scores
+from ccrtools.training.peak_counter import NOBODY_FOUND
+from ccrtools.training.summary import Validated
+from ccrtools.training.trust import calibrated_card, validated
 from ccrtools.training.whose import first_targets, targets_from
 
 BATCH = 32
@@ -39,50 +41,53 @@ class _Features(nn.Module):
         return normalize(self.backbone(pixels)[0].float().mean((2, 3)))
 
 
-def train_animal_recogniser(job: Job, counter: PeakCounter, recogniser: Classifier) -> np.ndarray:
-    """Returns its scores for the validation frames. Halfway, what it has learnt corrects which region is whom."""
+def train_animal_recogniser(job: Job, counter: PeakCounter, recogniser: Classifier) -> Validated:
+    """After a first pass, what the recogniser has learnt corrects which region is whom."""
     training, validation = animal_crops(job, counter)
     with closing(training.cache), closing(validation.cache):
-        if not (len(training.boxes) and len(validation.boxes)):
-            raise SetupError(
-                "the counter found no animal. Check the tags' times; for tiny animals, raise --count-width."
-            )
         job.split = replace(job.split, validation=validation.rows)
+        job.card = replace(job.card, calibration=[], least_likeness=-1.0)
         truth, held = job.samples.truth[training.rows], job.samples.truth[validation.rows]
-        size, slots = job.card.recogniser.size, np.arange(len(training.boxes))
-
-        def look_at(crops: Crops, network: nn.Module) -> np.ndarray:
-            return job.outputs(network, lambda slot: _view(crops, slot, size), np.arange(len(crops.boxes))).astype(
-                float
-            )
+        if not len(training.boxes) or not held.scored[[bool(r["regions"]) for r in validation.records]].any():
+            raise SetupError(NOBODY_FOUND)
 
         def validate() -> float:
-            return mean_average_precision(
-                frame_scores(job.card, validation, look_at(validation, recogniser)), held.present, held.scored
-            )
+            scores = validated(job.card, validation, _outputs(job, recogniser, validation)).scores
+            return mean_average_precision(scores, held.present, held.scored)
 
-        def loss(cosines: Tensor, targets: Tensor) -> Tensor:
-            value = cross_entropy(SHARPNESS * (cosines - MARGIN * targets), targets)
-            if job.kept.any():  # an individual with no tags is stood in for by the earlier model's idea of it
-                value = value + cross_entropy(
-                    SHARPNESS * recogniser.outputs_of(kept_features.to(targets.device)), kept.to(targets.device)
-                )
-            return value
-
-        kept = torch.from_numpy(np.flatnonzero(job.kept))
-        kept_features = recogniser.head.weight.detach()[kept].clone()
-        targets = first_targets(look_at(training, _Features(recogniser)), training, truth)
-        steps = max(math.ceil(len(slots) / BATCH), FEWEST_STEPS_AN_EPOCH)
-        first = math.floor(job.recipe.passes * FIRST_SHARE)
-        if first:
+        loss = _loss(recogniser, job.kept)
+        targets = first_targets(_outputs(job, _Features(recogniser), training), training, truth)
+        steps = max(math.ceil(len(targets) / BATCH), FEWEST_STEPS_AN_EPOCH)
+        if first := math.floor(job.recipe.passes * FIRST_SHARE):
             schedule = Schedule("recogniser, first pass", steps * first, RATE, HEAD_RATE)
             fit(recogniser, _batches(job, training, targets), loss, schedule, job.runtime)
-            targets = targets_from(SHARPNESS * look_at(training, recogniser), training, truth)
+            targets = targets_from(SHARPNESS * _outputs(job, recogniser, training), training, truth)
         epochs = job.recipe.passes - first
         schedule = Schedule("recogniser", steps * epochs, RATE, HEAD_RATE, epochs)
         epoch = fit(recogniser, _batches(job, training, targets), loss, schedule, job.runtime, validate)
-        job.card = replace(job.card, calibration=[], training=job.card.training | {"best_epoch": first + epoch})
-        return calibrate(job, validation, look_at(validation, recogniser))
+        outputs = _outputs(job, recogniser, validation)
+        card = calibrated_card(job.card, validation, outputs, held)
+        job.card = replace(card, training=card.training | {"best_epoch": first + epoch})
+        return validated(job.card, validation, outputs)
+
+
+def _loss(recogniser: Classifier, is_kept: np.ndarray) -> Callable[[Tensor, Tensor], Tensor]:
+    """Cross-entropy with a margin. The earlier model's idea of an individual stands in for one that has no tags."""
+    kept = torch.from_numpy(np.flatnonzero(is_kept))
+    ideas = recogniser.head.weight.detach()[kept].clone()
+
+    def loss(cosines: Tensor, targets: Tensor) -> Tensor:
+        if len(kept):
+            cosines = torch.cat([cosines, recogniser.outputs_of(ideas.to(cosines.device))])
+            targets = torch.cat([targets, torch.eye(targets.shape[1])[kept].to(targets.device)])
+        return cross_entropy(SHARPNESS * (cosines - MARGIN * targets), targets)
+
+    return loss
+
+
+def _outputs(job: Job, network: nn.Module, crops: Crops) -> np.ndarray:
+    slots, size = np.arange(len(crops.boxes)), job.card.recogniser.size
+    return job.outputs(network, lambda slot: _view(crops, slot, size), slots).astype(float)
 
 
 def _view(

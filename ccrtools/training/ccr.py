@@ -26,7 +26,7 @@ from ccrtools.training.peak_counter import train_peak_counter
 from ccrtools.training.recipe import Recipe
 from ccrtools.training.samples import Samples, read_samples
 from ccrtools.training.split import Split, split_off
-from ccrtools.training.summary import summarise, warn_of_companions
+from ccrtools.training.summary import Validated, summarise, warn_of_companions
 
 
 def train_ccr(
@@ -54,9 +54,9 @@ def train_ccr(
         warn_of_companions(samples.truth[split.training], names)
         job = Job(recipe, runtime, reading, card, samples, split, np.random.default_rng(recipe.seed))
         job.kept = _keep_untagged(job, earlier_names, recogniser)
-        scores = _train(job, counter, recogniser, is_new=earlier is None)
+        validated = _train(job, counter, recogniser, is_new=earlier is None)
 
-    card = summarise(job, scores)
+    card = summarise(job, validated)
     uses = {
         prints[samples.records[row]["source"]]: use for use in ("validation", "training") for row in getattr(split, use)
     }
@@ -66,8 +66,7 @@ def train_ccr(
     return write_model(folder, card, weights_of(counter=counter, recogniser=recogniser))
 
 
-def _train(job: Job, counter: Classifier | PeakCounter | None, recogniser: Classifier, is_new: bool) -> np.ndarray:
-    """Returns the scores for the validation frames."""
+def _train(job: Job, counter: Classifier | PeakCounter | None, recogniser: Classifier, is_new: bool) -> Validated:
     if isinstance(counter, PeakCounter):
         train_peak_counter(job, counter, is_new)
         return train_animal_recogniser(job, counter, recogniser)

@@ -31,7 +31,6 @@ class Job:
     rng: np.random.Generator
     kept: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     """For each name, whether it is known only from an earlier model."""
-    least_threshold: float = 0.0
 
     def own_rng(self) -> np.random.Generator:
         """For a thread that makes batches ahead, so that its pace cannot change anyone's draws."""

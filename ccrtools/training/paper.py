@@ -20,6 +20,7 @@ from ccrtools.training.cache import PixelCache
 from ccrtools.training.job import Job
 from ccrtools.training.loop import Batch, Schedule, fit, shuffled
 from ccrtools.training.samples import Rows
+from ccrtools.training.summary import Validated
 
 BATCH = 64
 RATE, HEAD_RATE = 1e-3, 3e-3
@@ -52,8 +53,7 @@ def group_crops(job: Job, counter: nn.Module) -> tuple[PixelCache, Rows]:
     return cache, slots
 
 
-def train_frame_recogniser(job: Job, recogniser: nn.Module, cache: PixelCache, slots: Rows) -> np.ndarray:
-    """Returns its scores for the validation frames."""
+def train_frame_recogniser(job: Job, recogniser: nn.Module, cache: PixelCache, slots: Rows) -> Validated:
     truth = job.samples.truth
     training, held = job.split.training[slots[job.split.training] >= 0], job.split.validation
     weights = class_weights(truth.present[training])
@@ -71,7 +71,7 @@ def train_frame_recogniser(job: Job, recogniser: nn.Module, cache: PixelCache, s
     schedule = _schedule("recogniser", training, job.recipe.passes)
     epoch = fit(recogniser, batches, weighted_bce, schedule, job.runtime, validate)
     job.card = replace(job.card, training=job.card.training | {"best_epoch": epoch})
-    return scores()
+    return Validated(scores(), np.ones_like(truth.present[held]))
 
 
 def class_weights(present: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from ccrtools.training.samples import Samples
 BATCH = 16
 SMALLEST_SIDE = 160
 ANIMAL_SHARE, DECOY_SHARE = 0.55, 0.3  # of patches; the rest are from anywhere
+STRANGE_SHARE = 0.2
 LOG_ZOOM, LOG_STRETCH = 0.35, 0.1
 PASTE_CHANCE, PASTED_ANIMAL_SHARE = 0.4, 0.6
 SIZE_WEIGHT = 0.3
@@ -38,10 +39,17 @@ def peak_batches(samples: Samples, guesses: Sequence[Guess], mirrors: bool, rng:
     large = np.percentile(np.concatenate([_sides(guess.animals).max(1) for guess in guesses]), 90)
     side = int(min(max(SMALLEST_SIDE, 1.6 * large), *samples.cache.size)) // 16 * 16
     peopled = [guess for guess in guesses if len(guess.animals)]
+    empty = [guess for guess in guesses if not len(guess.animals)]
     while True:
         patches, targets = [], []
         for _ in range(BATCH):
-            patch, boxes = _patch(samples, guesses[int(rng.integers(len(guesses)))], side, mirrors, rng)
+            if empty and rng.random() < STRANGE_SHARE:
+                patch, boxes = (
+                    _strange_scenery(samples, empty[int(rng.integers(len(empty)))], side, rng),
+                    np.zeros((0, 4)),
+                )
+            else:
+                patch, boxes = _patch(samples, guesses[int(rng.integers(len(guesses)))], side, mirrors, rng)
             while rng.random() < PASTE_CHANCE:
                 patch, boxes = _with_pasted(patch, boxes, samples, peopled[int(rng.integers(len(peopled)))], rng)
             patches.append(recoloured(patch, rng))
@@ -80,6 +88,17 @@ def _patch(samples: Samples, guess: Guess, side: int, mirrors: bool, rng: Genera
     return window(samples.pixels(guess.row), (side, side), centre, zoom * flip), np.hstack(
         [centres - halves, centres + halves]
     )
+
+
+def _strange_scenery(samples: Samples, guess: Guess, side: int, rng: Generator) -> Pixels:
+    """An empty frame stays empty however it is turned, scaled and coloured, and so stands in for places never filmed."""
+    centre, zoom = rng.uniform(0.25, 0.75, 2) * samples.cache.size, np.exp(rng.uniform(-0.4, 0.8, 2))
+    patch = window(samples.pixels(guess.row), (side, side), centre, zoom, rng.uniform(0, 360))
+    mixing = (
+        (np.eye(3)[rng.permutation(3)] + rng.normal(0, 0.12, (3, 3))) * rng.uniform(0.8, 2.5) * rng.choice([1, 1, -1])
+    )
+    offset = rng.uniform(50, 170) + rng.normal(0, 15, 3) - mixing @ patch[::8, ::8].mean((0, 1))
+    return np.asarray(cv2.transform(patch, np.column_stack([mixing, offset])), np.uint8)
 
 
 def _with_pasted(patch: Pixels, boxes: Boxes, samples: Samples, donor: Guess, rng: Generator) -> tuple[Pixels, Boxes]:

@@ -24,11 +24,12 @@ from ccrtools.training.samples import Rows, spread
 
 ROUND_SHARES = (0.12, 0.12, 0.14, 0.14, 0.48)
 """Of all training steps."""
-STEPS_A_SAMPLE, FEWEST_STEPS, MOST_STEPS = 0.45, 400, 6000
+STEPS_A_SAMPLE, FEWEST_STEPS, MOST_STEPS = 0.55, 400, 6000
 ROUND_SAMPLES, LAST_ROUND_SAMPLES, MOST_VALIDATION_SAMPLES = 720, 6000, 2000
 DECOYS = 2
 RATE = 1e-3
 THRESHOLDS = np.arange(0.1, 0.71, 0.025).round(3)
+NOBODY_FOUND = "the counter found no animal. Check the tags' times; for tiny animals, raise --count-width."
 
 
 def train_peak_counter(job: Job, counter: PeakCounter, is_new: bool) -> None:
@@ -50,9 +51,7 @@ def train_peak_counter(job: Job, counter: PeakCounter, is_new: bool) -> None:
         cams = first_maps(job, counter, chosen) if is_first else _cams(job, counter, chosen)
         guesses = list(_guesses(job, chosen, cams, fitting_rounds=8 if is_first else 4))
         if not any(len(guess.animals) for guess in guesses):
-            raise SetupError(
-                "the counter found no animal. Check the tags' times; for small animals, raise --count-width."
-            )
+            raise SetupError(NOBODY_FOUND)
         schedule = Schedule(f"counter, round {number + 1} of {len(shares)}", round(steps * share), RATE)
         fit(
             counter,

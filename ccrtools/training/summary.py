@@ -1,6 +1,6 @@
 """Each name's threshold, and what a user should know about the model that was just trained."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,10 +17,19 @@ RARELY_APART = 0.15
 NEVER = 2.0  # a threshold that no score reaches
 
 
-def summarise(job: Job, scores: np.ndarray) -> Card:
-    """`scores` are for the validation frames. Returns the card with its thresholds and figures."""
+@dataclass(frozen=True)
+class Validated:
+    """Validation frames x names: the scores, and where a name may be given if its score is high enough."""
+
+    scores: np.ndarray
+    may_name: np.ndarray
+    least_threshold: float = 0.0
+
+
+def summarise(job: Job, validated: Validated) -> Card:
+    """The card with its thresholds and validation figures."""
     taught, held = job.samples.truth[job.split.training], job.samples.truth[job.split.validation]
-    scores = scores.round(SCORE_DECIMALS)
+    scores = validated.scores.round(SCORE_DECIMALS)
     common = Ranking.of(scores[held.scored], held.present[held.scored]).best_threshold or 0.5
     bouts = (np.diff(taught.present.astype(np.int8), axis=0, prepend=0) > 0).sum(0)
     thresholds, figures, rows = {}, {}, []
@@ -35,8 +44,8 @@ def summarise(job: Job, scores: np.ndarray) -> Card:
             threshold, remark = NEVER, "too few examples: none, so never named"
         elif not present.any():
             remark = f"{remark}; not tested".removeprefix("; ")
-        thresholds[name] = round(max(threshold, job.least_threshold), SCORE_DECIMALS + 1)
-        named = own >= thresholds[name]
+        thresholds[name] = round(max(threshold, validated.least_threshold), SCORE_DECIMALS + 1)
+        named = (own >= thresholds[name]) & validated.may_name[held.scored[:, column], column]
         shares = [
             ranking.average_precision,
             (named & present).sum() / max(named.sum(), 1),

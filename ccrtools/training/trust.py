@@ -1,34 +1,37 @@
-"""Calibrating scores on validation footage."""
+"""Calibrating scores on validation footage, and deciding when an animal is too unfamiliar to name."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from ccrtools.labels.tags import Truth
 from ccrtools.networks.calibration import fit_calibration
 from ccrtools.networks.model_file import Card
-from ccrtools.stages.naming import UNCALIBRATED, evidence_of
+from ccrtools.stages.naming import SHARPNESS, UNCALIBRATED, evidence_of
 from ccrtools.stages.pooling import SMOOTH_SECONDS, pooled
 from ccrtools.stages.recognise import named
 from ccrtools.training.animal_crops import Crops
-from ccrtools.training.job import Job
+from ccrtools.training.summary import Validated
+
+STRANGER_RATIO = 0.85  # of the usual likeness; chosen on validation footage with three individuals held out
+MOST_REFUSED_SHARE = 0.15
 
 
-def frame_scores(card: Card, crops: Crops, outputs: np.ndarray) -> np.ndarray:
-    """Frames x names, as `recognise` would give them."""
-    frames = named(crops.seen(outputs), replace(card, used_for={}), None)
-    return np.array([list(frame.record["scores"].values()) for frame in frames])
+def validated(card: Card, crops: Crops, outputs: np.ndarray) -> Validated:
+    """What `recognise` would give, with 0.5 as every threshold."""
+    records = [frame.record for frame in named(crops.seen(outputs), replace(card, used_for={}, thresholds={}), None)]
+    scores = np.array([list(record["scores"].values()) for record in records])
+    return Validated(
+        scores, np.array([np.isin(card.names, record["names"]) for record in records]), least_threshold=0.5
+    )
 
 
-def calibrate(job: Job, crops: Crops, outputs: np.ndarray) -> np.ndarray:
-    """Fit the card's calibration, and return the frames' scores under it."""
-    import os, pickle
+def calibrated_card(card: Card, crops: Crops, outputs: np.ndarray, truth: Truth) -> Card:
+    """With a calibration, and the least likeness that earns a name.
 
-    if os.environ.get("DUMP"):
-        pickle.dump(
-            (job.card, replace(crops, cache=None), outputs, job.samples.truth[crops.rows]),
-            open(os.environ["DUMP"], "wb"),
-        )
-    truth = job.samples.truth[crops.rows]
+    Validation footage seldom has strangers, and a stranger is often far more like one individual than any other. So
+    that least likeness is set from how alike the right answers are.
+    """
     cases, answers = [], []
     for seen, present, scored in zip(
         pooled(crops.seen(outputs), SMOOTH_SECONDS), truth.present, truth.scored, strict=True
@@ -37,7 +40,9 @@ def calibrate(job: Job, crops: Crops, outputs: np.ndarray) -> np.ndarray:
             evidence = evidence_of(seen)
             cases.append(evidence[evidence[..., 0].argmax(0), np.arange(len(present))][scored])
             answers.append(present[scored])
-    job.card = replace(
-        job.card, calibration=fit_calibration(np.concatenate(cases), np.concatenate(answers), UNCALIBRATED)
+    evidence, is_right = np.concatenate(cases), np.concatenate(answers)
+    alike = evidence[is_right & (evidence[:, 0] > 0), 1] / SHARPNESS
+    least = min(STRANGER_RATIO * np.median(alike), np.quantile(alike, MOST_REFUSED_SHARE)) if len(alike) else -1
+    return replace(
+        card, calibration=fit_calibration(evidence, is_right, UNCALIBRATED), least_likeness=round(float(least), 4)
     )
-    return frame_scores(job.card, crops, outputs)
