@@ -38,13 +38,13 @@ for species in ("cows", "chimps"):
     STUDIES |= {
         f"{species}-best-strangers": Study(species, "best", "known"),
         f"{species}-best-unsmoothed": Study(species, "best", inference=("--smooth", "0"), model_of=f"{species}-best"),
-        f"{species}-best-frozen": Study(species, "best", training=("--frozen",)),
-        f"{species}-best-dinov2": Study(species, "best", training=DINOV2),
-        f"{species}-best-dinov2-frozen": Study(species, "best", training=(*DINOV2, "--frozen")),
     }
     for preset in ("best", "paper"):
         name = f"{species}-{preset}"
         STUDIES[f"{name}-float32"] = Study(species, preset, inference=("--precision", "float32"), model_of=name)
+for name, options in {"resnet18": (), "dinov2": DINOV2}.items():  # on fewer frames, so that all four are affordable
+    STUDIES[f"chimps-{name}-tuned"] = Study("chimps", "best", training=("--every", "8", *options))
+    STUDIES[f"chimps-{name}-frozen"] = Study("chimps", "best", training=("--every", "8", *options, "--frozen"))
 
 
 def training_footage(work: Path, study: Study) -> Path:

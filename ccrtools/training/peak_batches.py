@@ -91,7 +91,7 @@ def _patch(samples: Samples, guess: Guess, side: int, mirrors: bool, rng: Genera
 
 
 def _strange_scenery(samples: Samples, guess: Guess, side: int, rng: Generator) -> Pixels:
-    """An empty frame stays empty however it is turned, scaled and coloured, and so stands in for places never filmed."""
+    """An empty frame stays empty however it is turned, scaled and coloured, so it stands in for unfilmed places."""
     centre, zoom = rng.uniform(0.25, 0.75, 2) * samples.cache.size, np.exp(rng.uniform(-0.4, 0.8, 2))
     patch = window(samples.pixels(guess.row), (side, side), centre, zoom, rng.uniform(0, 360))
     mixing = (
