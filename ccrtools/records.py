@@ -20,6 +20,7 @@ Box = tuple[int, int, int, int]
 
 FOLDER_RECORDS = "records.jsonl"
 UNFINISHED_RECORDS = ".records.unfinished"
+STANDARD_INPUT_NAME = "standard input"
 LONGEST_LINE_BYTES = 16 << 20
 MOST_PIXELS = 250_000_000
 TIME_DECIMALS = SCORE_DECIMALS = 6
@@ -143,7 +144,7 @@ def read_file(path: str | Path) -> Iterator[Record]:
 def read_standard_input() -> Iterator[Record]:
     if sys.stdin is None or sys.stdin.isatty():
         raise SetupError("no input. Name videos, images, folders or .jsonl files, or pipe records in.")
-    return read_stream(sys.stdin.buffer, "standard input")
+    return read_stream(sys.stdin.buffer, STANDARD_INPUT_NAME)
 
 
 def with_image_paths(record: Record, moved: Callable[[str], str]) -> Record:

@@ -35,9 +35,7 @@ def _seconds(text: str) -> float:
 
 Inputs = Annotated[
     list[str] | None,
-    Argument(
-        help="Videos, images, folders or .jsonl files. Without any, records on standard input.", metavar="INPUT..."
-    ),
+    Argument(help="Videos, images, folders or .jsonl files. Without any, records on standard input.", metavar="INPUT"),
 ]
 Models = Annotated[Path, Option(envvar="CCRTOOLS_MODELS", metavar="DIR", help="The model folder.")]
 Out = Annotated[

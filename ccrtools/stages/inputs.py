@@ -7,7 +7,7 @@ from pathlib import Path
 from ccrtools import console
 from ccrtools.errors import InputError, SetupError
 from ccrtools.media.sources import records_file_of, sources_in
-from ccrtools.records import MADE_BY, Record, read_file, read_standard_input, require
+from ccrtools.records import MADE_BY, STANDARD_INPUT_NAME, Record, read_file, read_standard_input, require
 
 STANDARD_INPUT = "-"
 
@@ -28,7 +28,7 @@ def sort_inputs(arguments: Sequence[str] | None) -> list[Footage | Records]:
     inputs: list[Footage | Records] = []
     for argument in arguments or [STANDARD_INPUT]:
         if argument == STANDARD_INPUT:
-            inputs.append(Records("standard input", _reporting(read_standard_input())))
+            inputs.append(Records(STANDARD_INPUT_NAME, _reporting(read_standard_input())))
         elif path := records_file_of(argument):
             inputs.append(Records(argument, _reporting(read_file(path))))
         else:

@@ -1,11 +1,12 @@
 """A later decode: records get their pixels back, from their images where they have them, else from their source."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 
 from ccrtools import console
@@ -14,7 +15,7 @@ from ccrtools.media.picture import Picture
 from ccrtools.media.sources import is_still
 from ccrtools.media.stills import read_still
 from ccrtools.media.video import Video
-from ccrtools.records import Record, Region, place_of
+from ccrtools.records import STANDARD_INPUT_NAME, Record, Region, place_of
 from ccrtools.stages.frame import Frame, batches, box_of
 from ccrtools.stages.inputs import Footage, Records
 from ccrtools.stages.read import Reading, read_footage
@@ -40,14 +41,15 @@ def read_frames(inputs: Sequence[Footage | Records], reading: Reading, needs: Ne
     """Frames from any inputs. Footage is sampled; records are taken as they come, in any order."""
     if reading.insists and any(isinstance(given, Records) for given in inputs):
         raise SetupError("--every, --fps, --start and --end choose frames of footage. Give them to the first stage.")
-    for is_footage, alike in groupby(inputs, lambda given: isinstance(given, Footage)):
-        if is_footage:
-            yield from read_footage(
-                [s for given in alike if isinstance(given, Footage) for s in given.sources], reading
-            )
-        else:
-            records = chain.from_iterable([given.records for given in alike if isinstance(given, Records)])
-            yield from with_pixels(records, reading, needs)
+    live = not sys.stdout.isatty()  # a bar would garble records on the same screen
+    for given in inputs:
+        if isinstance(given, Footage):
+            yield from read_footage(given.sources, reading, live)
+            continue
+        with console.progress("reading", live=live and given.name != STANDARD_INPUT_NAME) as advance:
+            for done, frame in enumerate(with_pixels(given.records, reading, needs), 1):
+                yield frame
+                advance(-1, done)
 
 
 def with_pixels(records: Iterable[Record], reading: Reading, needs: Needs = whole_frame) -> Iterator[Frame]:

@@ -1,6 +1,5 @@
 """The first decode: footage becomes frames."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -36,13 +35,13 @@ class Reading:
             picture.resized(self.prepared_size)
 
 
-def read_footage(sources: Sequence[str], reading: Reading, task: str = "reading") -> Iterator[Frame]:
+def read_footage(sources: Sequence[str], reading: Reading, live: bool = True) -> Iterator[Frame]:
     """The sampled frames of each source in turn, decoded ahead. A source that fails is reported; the rest go on."""
     lengths: dict[str, float] = {}
     chunks = (frame_batches(_reporting(source, reading, lengths), CHUNK_FRAMES) for source in sources)
     places = {source: place for place, source in enumerate(sources)}
     done = 0
-    with console.progress(task, live=not sys.stdout.isatty()) as advance:
+    with console.progress("reading", live=live) as advance:
         for chunk in chain_ahead(chunks, reading.jobs, CHUNKS_AHEAD):
             yield from chunk
             done += len(chunk)

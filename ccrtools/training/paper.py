@@ -27,7 +27,8 @@ RATE, HEAD_RATE = 1e-3, 3e-3
 
 
 def train_class_counter(job: Job, counter: nn.Module) -> None:
-    counts = np.minimum(job.samples.truth.count, job.recipe.most_count)
+    assert job.card.counter is not None
+    counts = np.minimum(job.samples.truth.count, job.card.counter.outputs - 1)
     training, validation = (rows[counts[rows] >= 0] for rows in (job.split.training, job.split.validation))
     slots = np.array(job.samples.slots)
 

@@ -5,6 +5,7 @@ and the counter is trained on them. A wrong guess differs from frame to frame wh
 is better than the last.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -26,6 +27,7 @@ ROUND_SHARES = (0.12, 0.12, 0.14, 0.14, 0.48)
 """Of all training steps."""
 STEPS_A_SAMPLE, FEWEST_STEPS, MOST_STEPS = 0.55, 400, 6000
 ROUND_SAMPLES, LAST_ROUND_SAMPLES, MOST_VALIDATION_SAMPLES = 720, 6000, 2000
+FIRST_ROUND_PIXELS = 200_000_000  # its features are all in memory at once
 DECOYS = 2
 RATE = 1e-3
 THRESHOLDS = np.arange(0.1, 0.71, 0.025).round(3)
@@ -45,8 +47,9 @@ def train_peak_counter(job: Job, counter: PeakCounter, is_new: bool) -> None:
     shares = ROUND_SHARES if is_new else ROUND_SHARES[-2:]
     for number, share in enumerate(shares):
         is_first, is_last = is_new and number == 0, number == len(shares) - 1
+        most = max(min(len(rows) // 2, LAST_ROUND_SAMPLES), ROUND_SAMPLES) if is_last else ROUND_SAMPLES
         chosen = spread(
-            rows, min(LAST_ROUND_SAMPLES, max(len(rows) // 2, ROUND_SAMPLES)) if is_last else ROUND_SAMPLES, number
+            rows, min(most, FIRST_ROUND_PIXELS // math.prod(job.samples.cache.size)) if is_first else most, number
         )
         cams = first_maps(job, counter, chosen) if is_first else _cams(job, counter, chosen)
         guesses = list(_guesses(job, chosen, cams, fitting_rounds=8 if is_first else 4))

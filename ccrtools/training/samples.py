@@ -41,7 +41,7 @@ def read_samples(listed: Sequence[Tags], names: Sequence[str], reading: Reading,
     free: list[int] = []
     stride, shot = 1, 0
     reading = replace(reading, prepared_size=cache.size)
-    for number, frame in enumerate(read_footage(list(tags_of), reading, "reading the footage")):
+    for number, frame in enumerate(read_footage(list(tags_of), reading)):
         shot += bool(frame.record.get("cut"))
         if number % stride == 0 and len(kept) == cache.capacity:
             kept, free, stride = kept[::2], [slot for _, slot in kept[1::2]], stride * 2
