@@ -136,9 +136,14 @@ def read_file(path: str | Path) -> Iterator[Record]:
     try:
         with Path(path).open("rb") as stream:
             for record in read_stream(stream, str(path)):
-                yield with_image_paths(record, lambda image: os.path.normpath(folder / image))
+                yield with_image_paths(record, lambda image: _beside(folder, image))
     except OSError as error:
         raise InputError(f"{path}: {cause_of(error)}. Check the path.") from error
+
+
+def _beside(folder: Path, image: str) -> str:
+    """Records saved from standard output have paths that are relative to the working directory already."""
+    return image if Path(image).is_file() and not (folder / image).is_file() else os.path.normpath(folder / image)
 
 
 def read_standard_input() -> Iterator[Record]:

@@ -105,8 +105,8 @@ def _uncovered(
         return np.zeros(1), wanted * float(len(times) == 0), wanted[0]
     end = max((part.end_seconds for part in found if part.end_seconds is not None), default=np.inf)
     edges = np.array([edge for i in tags.intervals for edge in (i.start, i.end) if np.isfinite(edge)])
-    if edges.max(initial=0) > end + 1:
-        console.warn(f"{tags.listed_as}: tags go on to {edges.max():g} s, but it ends at {end:g} s. Check the times.")
+    if overrun := tags.overrun(end):
+        console.warn(overrun)
     reach = np.maximum.accumulate(np.concatenate([[0], untils]))
     is_gap = np.append(times, np.inf) - reach > 2 * SLACK_SECONDS
     gap_starts, gap_ends = reach[is_gap], np.append(times, np.inf)[is_gap]

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,10 +80,10 @@ def gather(records: Iterable[Record], with_points: bool = False) -> Results:
 
 def pooled_or_apart(files: Sequence[tuple[str, Results]]) -> list[tuple[str, list[tuple[str, SourceResults]]]]:
     """Files that share no frame are parts of one result; otherwise they are rivals, to be scored side by side."""
-    seen: dict[str, list[array]] = {}
+    seen: dict[Path, list[array]] = {}
     for _, results in files:
         for source, found in results.items():
-            if any(np.isin(found.frames, earlier).any() for earlier in seen.get(source, ())):
+            if any(np.isin(found.frames, earlier).any() for earlier in seen.get(Path(source).resolve(), ())):
                 return [(name, list(results.items())) for name, results in files]
-            seen.setdefault(source, []).append(found.frames)
+            seen.setdefault(Path(source).resolve(), []).append(found.frames)
     return [(" + ".join(name for name, _ in files), [item for _, results in files for item in results.items()])]

@@ -19,7 +19,7 @@ def match_sources(sources: Iterable[str], listed: Sequence[Path]) -> dict[str, i
         by_name[_parts(listed[place])[0]].append(place)
 
     claims: dict[int, list[tuple[int, str]]] = defaultdict(list)
-    doubtful = []
+    doubtful, unchecked = [], []
     for source in places.keys() - matches.keys():
         rivals = [(_likeness(source, listed[place]), place) for place in by_name.get(_parts(source)[0], ())]
         if (best := _sole_best(rivals)) is not None:
@@ -28,9 +28,14 @@ def match_sources(sources: Iterable[str], listed: Sequence[Path]) -> dict[str, i
             doubtful.append(source)
     for place, claimants in claims.items():
         if (best := _sole_best(claimants)) is not None:
-            matches[claimants[best][1]] = place
+            likeness, source = claimants[best]
+            matches[source] = place
+            if likeness == 1 and not (Path(source).is_file() and listed[place].is_file()):
+                unchecked.append(f"{source} as {listed[place]}")
         else:
             doubtful += [source for _, source in claimants]
+    if unchecked:
+        console.warn(f"matched by the bare file name, since the content is not at hand: {console.some(unchecked, 3)}.")
     if doubtful:
         console.fail(f"{console.some(sorted(doubtful))}: the name alone fits several files. List it with its folder.")
     return matches

@@ -26,6 +26,8 @@ class Row:
     place: str
     cells: dict[str, str]
     separator: str
+    headings: dict[str, str]
+    """How the header spelt each column."""
 
     def error(self, problem: str) -> SetupError:
         return SetupError(f"{self.place}: {problem}")
@@ -47,10 +49,11 @@ def read_rows(path: Path, synonyms: Mapping[str, Sequence[str]], layouts: Sequen
                 columns = _columns(header, synonyms)
                 if any(set(layout) <= set(columns) for layout in layouts):
                     _check_header(f"{path}, line {reader.line_num}", header, columns)
+                    headings = {column: cell.strip() for column, cell in zip(columns, header, strict=True) if column}
                     for cells in reader:
                         place = f"{path}, line {reader.line_num}"
                         if any(cell.strip() for cell in cells) and _columns(cells, synonyms) != columns:
-                            yield _row(place, cells, columns, separator)
+                            yield _row(place, cells, columns, separator, headings)
                     return
         except csv.Error as error:
             raise SetupError(f"{path}, line {reader.line_num}: {cause_of(error)}. Save it again as CSV.") from error
@@ -84,9 +87,9 @@ def _check_header(place: str, header: Sequence[str], columns: Sequence[str | Non
             raise SetupError(f"{place}: {rivals} could each be the `{column}` column. Keep one.")
 
 
-def _row(place: str, cells: list[str], columns: Sequence[str | None], separator: str) -> Row:
+def _row(place: str, cells: list[str], columns: Sequence[str | None], separator: str, headings: dict[str, str]) -> Row:
     tidy = [cell.replace("\u200b", "").replace("\xa0", " ").replace("\u202f", " ").strip() for cell in cells]
-    row = Row(place, {c: tidy[i] if i < len(tidy) else "" for i, c in enumerate(columns) if c}, separator)
+    row = Row(place, {c: tidy[i] if i < len(tidy) else "" for i, c in enumerate(columns) if c}, separator, headings)
     if any(tidy[len(columns) :]):
         raise row.error(f"more cells than the header has. Put quotes round a cell that holds `{separator}`.")
     if any(re.search(r"[\0\r\n]", cell) for cell in row.cells.values()):

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from ccrtools import console
@@ -31,6 +32,8 @@ def read_labels(path: Path) -> list[Tags]:
     if not listed:
         raise SetupError(f"{path}: lists no videos or images. Add a row for each stretch that an animal is visible.")
     uses = Counter(interval.individual for tags in listed for interval in tags.intervals)
+    if "NA" in uses:
+        console.warn(f"{path}: NA is read as an individual's name. For nobody, leave the cell empty.")
     return respelt(listed, [name for name, _ in uses.most_common()])
 
 
@@ -76,14 +79,17 @@ def _from_folders(root: Path) -> list[Tags]:
 def _from_table(table: Path) -> list[Tags]:
     listed: dict[Path, Tags] = {}
     nameless: dict[Path, Row] = {}
-    for row in read_rows(table, SYNONYMS, LAYOUTS):
-        path, text = listed_path(table, row)
-        tags = listed.setdefault(path, Tags(path, text))
+    rows = list(read_rows(table, SYNONYMS, LAYOUTS))
+    _check_for_row_numbers(rows)
+    resolved = cache(Path.resolve)
+    for row in rows:
+        spelt, text = listed_path(table, row)
+        tags = listed.setdefault(path := resolved(spelt), Tags(spelt, text))
         if row.cells.get("start") == row.cells.get("end") == "NA":  # how R writes a row of empty cells
             row.cells.update({column: "" for column, cell in row.cells.items() if cell == "NA"})
         names = names_in_cell(row.cells["individual"])
         has_times = bool(row.cells.get("start") or row.cells.get("end"))
-        if is_still(path) or (not has_times and set(names) <= {PARTIAL}):
+        if is_still(spelt) or (not has_times and set(names) <= {PARTIAL}):
             tags.intervals += [Interval(name) for name in names]
         elif names:
             tags.intervals += [Interval(name, *_span(row)) for name in names]
@@ -93,6 +99,13 @@ def _from_table(table: Path) -> list[Tags]:
         if listed[path].intervals:
             console.warn(f"{row.place}: times with no name tag nobody. If an animal was there, write `unknown`.")
     return list(listed.values())
+
+
+def _check_for_row_numbers(rows: Sequence[Row]) -> None:
+    cells = [row.cells["individual"] for row in rows]
+    is_numbering = any(cells == [str(n) for n in range(first, first + len(cells))] for first in (0, 1))
+    if rows and is_numbering and rows[0].headings["individual"].casefold() == "id":
+        raise rows[0].error("the `id` column only numbers the rows. Head the column of names `individual`.")
 
 
 def _span(row: Row) -> tuple[float, float]:

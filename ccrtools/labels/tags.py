@@ -57,6 +57,13 @@ class Tags:
     listed_as: str
     intervals: list[Interval] = field(default_factory=list)
 
+    def overrun(self, end_seconds: float) -> str | None:
+        """A message, if the tags go on well after the source has ended."""
+        latest = max((edge for i in self.intervals for edge in (i.start, i.end) if edge < math.inf), default=0)
+        if latest > end_seconds + 1:
+            return f"{self.listed_as}: tags go on to {latest:g} s, but it ends at {end_seconds:g} s. Check the times."
+        return None
+
     def at(self, times: NDArray[np.float64], names: Sequence[str], slack: float = SLACK_SECONDS) -> Truth:
         """The truth at ascending times. A tagged individual who is not in `names` is a stranger."""
         moments = times + slack

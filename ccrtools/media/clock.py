@@ -19,21 +19,28 @@ class Clock:
     index: int = -1
     time: float = 0.0
     offset: float = 0.0
+    damaged: bool = False
+    recent_gaps: tuple[int, ...] = ()
 
     def advance(self, stamp: float | None, is_key: bool, after_fault: bool) -> None:
-        """Move to the next frame. After a fault, the frames lost keep their numbers."""
+        """Move to the next frame. Once there has been a fault, gaps in time keep their frames' numbers."""
+        if after_fault and self.index >= 0 and not self.damaged:  # at the start, it only began between key frames
+            self.damaged = True
+            self.index += sum(self.recent_gaps)  # frames are stored out of order, so a fault shows late
         step = self.usual_seconds if stamp is None else stamp + self.offset - self.time
         is_join = step <= 0 or step > LONGEST_GAP_SECONDS
-        is_join |= is_key and not after_fault and step > 2.5 * self.usual_seconds
+        is_join |= is_key and not self.damaged and step > 2.5 * self.usual_seconds
         if self.index < 0 or (self.joinable and is_join):
             step = 0 if self.index < 0 else self.usual_seconds
             self.offset = self.time + step - (stamp or 0)
         self.time += step if self.index < 0 else max(step, self.usual_seconds / 20)
-        self.index += max(round(min(step, 3600) / self.usual_seconds), 1) if after_fault else 1
+        missing = max(round(min(step, 3600) / self.usual_seconds) - 1, 0)
+        self.index += 1 + missing * self.damaged
+        self.recent_gaps = (*self.recent_gaps[1 - REORDERED_FRAMES :], missing)
 
 
 def frames_before_gap(times: Sequence[float]) -> int:
-    """How many frames of a cut-off file can be numbered: the last few may come after frames that were lost."""
+    """How many frames before a break can be numbered: the last few may come after frames that were lost."""
     steps = np.diff(times[-3 * REORDERED_FRAMES :])
     tail = steps[-REORDERED_FRAMES:]
     gaps = np.flatnonzero(tail > 1.6 * np.median(steps)) if len(steps) else steps

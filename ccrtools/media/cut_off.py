@@ -1,10 +1,15 @@
 """Whether a video file is shorter than its own container says. Decoders end such a file without a word."""
 
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
+from ccrtools.media.decoder import Decoder
+
 ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 MATROSKA_SEGMENT = bytes.fromhex("18538067")
+BLANK_BYTES = 512
 TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 
@@ -15,6 +20,20 @@ def is_cut_off(path: str, container_format: str) -> bool:
     stated = {"mov": _mp4_end, "avi": _avi_end, "matroska": _matroska_end, "asf": _asf_end}.get(container_format)
     with Path(path).open("rb") as file:
         return stated is not None and stated(file) > size
+
+
+def is_unfilled(path: str, open_decoder: Callable[[], Decoder]) -> bool:
+    """An interrupted copy may have its full length, but only zeros where the rest of the video should be."""
+    with Path(path).open("rb") as file:
+        file.seek(max(Path(path).stat().st_size - BLANK_BYTES, 0))
+        if any(file.read()):
+            return False
+    with closing(open_decoder()) as decoder:
+        if decoder.format == "mpegts":
+            return True
+        stamps = (packet.dts if packet.pts is None else packet.pts for packet in decoder.packets())
+        seconds = max((stamp or 0 for stamp in stamps), default=0) * decoder.tick_seconds
+        return seconds + max(3 * decoder.usual_seconds, 0.5) < (decoder.stated_seconds or 0)
 
 
 def _mp4_end(file: BinaryIO) -> int:

@@ -8,6 +8,7 @@ import av
 from av.codec.hwaccel import HWAccel
 
 from ccrtools.errors import InputError, cause_of
+from ccrtools.media.losses import LossFinder
 from ccrtools.media.picture import Geometry, Picture
 from ccrtools.records import MOST_PIXELS
 from ccrtools.threads import cores
@@ -26,11 +27,13 @@ class Decoding:
 
 class Decoder:
     def __init__(self, path: str, decoding: Decoding) -> None:
-        hardware = None if decoding.nvdec is None else HWAccel("cuda", str(decoding.nvdec), is_hw_owned=True)
+        hardware = None
+        if decoding.nvdec is not None:  # FFmpeg refuses to share a CUDA context that torch has set up
+            hardware = HWAccel("cuda", str(decoding.nvdec), options={"primary_ctx": "0"})
         try:
             self.container = av.open(f"file:{path}", "r", options={"format_whitelist": CONTAINERS}, hwaccel=hardware)
         except (av.FFmpegError, OSError) as error:
-            cause = cause_of(error) if isinstance(error, OSError) else "not a video, or its header is lost"
+            cause = cause_of(error) if isinstance(error, OSError) or hardware else "not a video, or its header is lost"
             raise InputError(f"{path}: cannot be read ({cause}). Replace the file or leave it out.") from error
         streams = [s for s in self.container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
         if not streams or streams[0].codec_context is None:
@@ -43,8 +46,10 @@ class Decoder:
         self.format = self.container.format.name.split(",")[0]
         self.tick_seconds = float(self.stream.time_base or 1)
         self.usual_seconds = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
+        self.stated_seconds = (self.container.duration or 0) / av.time_base or None
         self.intra_only = self.codec.codec.intra_only
         self.faults = 0
+        self._losses = LossFinder(self.container, self.stream, self.format, self.usual_seconds)
         self._geometry = _geometry_of(self.stream)
         self._first_size = (self.codec.width, self.codec.height)
         self._keys_since_fault: set[int | None] | None = None  # None while all is well
@@ -54,10 +59,18 @@ class Decoder:
 
     def packets(self) -> Iterator[av.Packet]:
         """From the present position to the end, or to a fault in the container."""
+        previous = None
         try:
-            yield from (packet for packet in self.container.demux(self.stream) if packet.size)
+            for packet, follows_loss in self._losses.packets():
+                if follows_loss:  # which is likely to have begun inside the packet before
+                    self._fault()
+                elif previous is not None:
+                    yield previous
+                previous = packet
         except (av.FFmpegError, OSError):
             self.faults += 1
+        if previous is not None:
+            yield previous
 
     def decode(self, packet: av.Packet | None) -> list[Picture]:
         """What a packet (None: the end) brings out. Frames that may lean on a damaged one are withheld."""

@@ -35,7 +35,7 @@ def may_be_indexed(decoder: Decoder) -> bool:
 
 
 def index_packets(decoder: Decoder, cut_off: bool) -> PacketIndex | None:
-    """Read the file once without decoding. None if its timestamps do not single out its frames."""
+    """Read the file once without decoding. None if packets are lost, or timestamps do not single out its frames."""
     stamp_list, is_key, is_shown = array("q"), bytearray(), bytearray()
     for packet in decoder.packets():
         if packet.pts is None:
@@ -46,6 +46,8 @@ def index_packets(decoder: Decoder, cut_off: bool) -> PacketIndex | None:
         is_key.append(packet.is_keyframe or decoder.intra_only)
         is_shown.append(not packet.is_discard)
     stamps, keys, shown = np.array(stamp_list), np.flatnonzero(is_key), np.flatnonzero(is_shown)
+    if decoder.faults:
+        return None
     if not len(shown) or not is_key[0] or stamps.argmin() != 0 or len(np.unique(stamps)) < len(stamps):
         return None
     if decoder.codec.has_b_frames and len(stamps) > 2 and (np.diff(stamps) > 0).all():
@@ -64,7 +66,8 @@ class IndexedFrames:
         self.times: list[float] = ((index.frame_stamps - index.frame_stamps[0]) * decoder.tick_seconds).tolist()
         self.usual_seconds = decoder.usual_seconds
         self.stated_seconds: float | None = self.times[-1]
-        self.damaged = decoder.faults > 0
+        self.damaged = self.ends_damaged = False
+        self._skipped: set[int] = set()
         self._packets: Iterator[av.Packet] = iter(())
         self._held: av.Packet | None = None
         self._next_packet = self._restart_packet = len(index.stamps) + 1
@@ -78,11 +81,12 @@ class IndexedFrames:
         return frame < len(self.times)
 
     def picture(self, frame: int, is_wanted: Callable[[int], bool]) -> Picture | None:
-        """None if the frame is lost. Later frames that `is_wanted` turns down may be skipped on the way."""
+        """None if the frame is lost. Later frames that `is_wanted` turns down are skipped, where that saves work."""
         self._ready = {index: picture for index, picture in self._ready.items() if index >= frame}
         first_packet = int(self._index.first_packets[frame])
         is_on_the_way = frame > self._latest_asked and self._restart_packet <= first_packet <= self._next_packet
-        if frame not in self._ready and not is_on_the_way:
+        self._skipped = {index for index in self._skipped if index >= frame}
+        if frame not in self._ready and (frame in self._skipped or not is_on_the_way):
             self._go_to(first_packet)
         self._latest_asked = frame
         while frame not in self._ready and self._latest_out < frame and self._next_packet <= len(self._index.stamps):
@@ -99,6 +103,8 @@ class IndexedFrames:
                 return  # shown before the key frame that decoding began at, and made from frames before that
             index = self._frame_at(packet.pts)
             is_needed = index == frame or (index > frame and is_wanted(index))
+            if not is_needed:
+                self._skipped.add(index)
             if self._decoder.intra_only and not is_needed:
                 return
             if self._decoder.codec.name == "h264":  # HEVC's "non-reference" frames may serve higher layers
@@ -131,7 +137,7 @@ class IndexedFrames:
             self._pass_packets_before(stamp)
         self._decoder.restart()
         self._next_packet = self._restart_packet = number
-        self._ready, self._latest_out = {}, -1
+        self._ready, self._skipped, self._latest_out = {}, set(), -1
 
     def _pass_packets_before(self, stamp: int) -> bool:
         for packet in self._packets:

@@ -86,16 +86,16 @@ class Picture:
         x1, y1, x2, y2 = clip_box(box or (0, 0, *self.size), self.size)
         return self.resized(self.size)[y1:y2, x1:x2]
 
-    def in_memory(self) -> av.VideoFrame:
-        """The stored frame in main memory, in a layout whose planes can be sliced."""
+    def sliceable(self) -> av.VideoFrame:
+        """The stored frame in a layout whose planes can be sliced."""
         if self.stored.format.name not in _BYTES_A_PIXEL:
-            layout = self.stored.sw_format or self.stored.format
-            sliceable = "rgb24" if layout.is_rgb or layout.has_palette else "yuv444p"
-            return self.stored.reformat(format="yuv420p" if layout.name == "nv12" else sliceable)
+            layout = self.stored.format
+            planar = "rgb24" if layout.is_rgb or layout.has_palette else "yuv444p"
+            return self.stored.reformat(format="yuv420p" if layout.name == "nv12" else planar)
         return self.stored
 
     def _convert(self, size: Size, box: Box | None) -> Pixels:
-        frame = self.in_memory()
+        frame = self.sliceable()
         if box is not None or self.stored.interlaced_frame:
             frame = _part(frame, self.stored_box(box), one_field=self.stored.interlaced_frame)
         width, height = self.stored_size(size)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-import av
 import numpy as np
 
 from ccrtools.media.clock import JOINABLE_FORMATS, REORDERED_FRAMES, Clock, frames_before_gap
@@ -28,8 +27,8 @@ class SequentialFrames:
         self._open_decoder, self._decoder, self._cut_off = open_decoder, decoder, cut_off
         self.times: list[float] = []
         self.usual_seconds = decoder.usual_seconds
-        self.stated_seconds = (decoder.container.duration or 0) / av.time_base or None
-        self.damaged = False
+        self.stated_seconds = decoder.stated_seconds
+        self.damaged = self.ends_damaged = False
         self._landmarks: list[Landmark] = []
         self._frames = self._without_orphans(self._decode(None))
         self._lost: set[int] = set()
@@ -58,13 +57,14 @@ class SequentialFrames:
     def _step(self) -> bool:
         if (decoded := next(self._frames, None)) is None:
             return False
-        self._index, time, self._picture = decoded
+        clock, self._picture = decoded
+        self._index, time = clock.index, clock.time
         if (new := self._index + 1 - len(self.times)) > 0:
             self._lost.update(range(len(self.times), self._index))
             self.times += [time] if new == 1 else np.linspace((self.times or [0])[-1], time, new + 1)[1:].tolist()
         return True
 
-    def _decode(self, start: Landmark | None) -> Iterator[tuple[int, float, Picture]]:
+    def _decode(self, start: Landmark | None) -> Iterator[tuple[Clock, Picture]]:
         decoder = self._decoder
         clock = Clock(decoder.usual_seconds, decoder.format in JOINABLE_FORMATS)
         key_packets: dict[int | None, int] = {}
@@ -83,27 +83,34 @@ class SequentialFrames:
                     stamp = frame.dts if decoder.format == "avi" else frame.pts  # AVI stores no display times
                     seconds = None if stamp is None else stamp * decoder.tick_seconds
                     clock.advance(seconds, frame.key_frame, after_fault=decoder.faults > faults)
-                    self.damaged |= decoder.faults > faults and clock.index > 0
+                    self.damaged |= clock.damaged
                 faults = decoder.faults
                 key_packet = key_packets.pop(frame.pts, None)
                 is_new = clock.index > (self._landmarks[-1].clock.index if self._landmarks else -1)
                 if key_packet is not None and frame.pts is not None and is_new and decoder.format != "avi":
                     self._landmarks.append(Landmark(key_packet, frame.pts, replace(clock)))
-                yield clock.index, clock.time, picture
-        self.damaged |= decoder.faults > faults
+                yield replace(clock), picture
+        self.ends_damaged |= decoder.faults > faults
 
-    def _without_orphans(self, frames: Iterator[tuple[int, float, Picture]]) -> Iterator[tuple[int, float, Picture]]:
-        """Where a file may end early, withhold last frames that follow lost ones: they would be misnumbered."""
-        if not (self._cut_off or self._decoder.format in JOINABLE_FORMATS):
-            yield from frames
-            return
-        held: deque[tuple[int, float, Picture]] = deque()
+    def _without_orphans(self, frames: Iterator[tuple[Clock, Picture]]) -> Iterator[tuple[Clock, Picture]]:
+        """Just before damage or an early end, a frame may follow lost ones unawares. Misnumbered, it is withheld."""
+        held: deque[tuple[Clock, Picture]] = deque()
         times: deque[float] = deque(maxlen=3 * REORDERED_FRAMES)
-        for frame in frames:
-            held.append(frame)
-            times.append(frame[1])
+
+        def drop_orphans() -> bool:
+            orphans = len(times) - frames_before_gap(list(times))
+            for _ in range(orphans):
+                held.pop()
+            return orphans > 0
+
+        for clock, picture in frames:
+            if clock.damaged and held and not held[-1][0].damaged:
+                drop_orphans()
+                times.clear()
+            held.append((clock, picture))
+            times.append(clock.time)
             if len(held) > REORDERED_FRAMES:
                 yield held.popleft()
-        orphans = len(times) - frames_before_gap(list(times))
-        self.damaged |= orphans > 0
-        yield from islice(held, len(held) - orphans)
+        if self._cut_off or self.ends_damaged or self._decoder.format in JOINABLE_FORMATS:
+            self.ends_damaged |= drop_orphans()
+        yield from held

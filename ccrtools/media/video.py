@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count, pairwise
 
 from ccrtools.errors import InputError
-from ccrtools.media.cut_off import is_cut_off
+from ccrtools.media.cut_off import is_cut_off, is_unfilled
 from ccrtools.media.decoder import Decoder, Decoding
 from ccrtools.media.indexed import IndexedFrames, index_packets, may_be_indexed
 from ccrtools.media.picture import Picture
@@ -48,7 +48,7 @@ class Video:
         self.path = path
         open_decoder = partial(Decoder, path, decoding)
         decoder = open_decoder()
-        self._cut_off = is_cut_off(path, decoder.format)
+        self._cut_off = is_cut_off(path, decoder.format) or is_unfilled(path, open_decoder)
         self._first_lost: int | None = None
         self._frames: IndexedFrames | SequentialFrames
         if may_be_indexed(decoder):
@@ -68,7 +68,7 @@ class Video:
         return self._frames.stated_seconds
 
     def at(self, frame: int, is_wanted: Callable[[int], bool]) -> tuple[float, Picture]:
-        """A frame's time and picture. A later frame for which `is_wanted` is false must not be asked for next."""
+        """A frame's time and picture. `is_wanted` says which later frames are likely to be asked for."""
         if not self._frames.reach(frame):
             raise InputError(f"{self.path}: ends before frame {frame}. Has the file changed since it was first read?")
         if (picture := self._frames.picture(frame, is_wanted)) is None:
@@ -82,7 +82,8 @@ class Video:
         for frame in count():
             if not frames.reach(frame):
                 if held:
-                    yield Sample(*held, min(self._end_seconds(), sampling.end_seconds), not self._cut_off)
+                    is_whole = not (self._cut_off or frames.ends_damaged)
+                    yield Sample(*held, min(self._end_seconds(), sampling.end_seconds), is_whole)
                 break
             is_past_end = times[frame] + SLACK_SECONDS >= sampling.end_seconds
             if held and (is_past_end or sampling.is_on_grid(frame, times)):
@@ -107,6 +108,6 @@ class Video:
             raise InputError(f"{self.path}: no frame can be decoded. {advice}")
         if self._cut_off and reached_end:
             raise InputError(f"{self.path}: cut off; only its first {self._end_seconds():.2f} s were read. {advice}")
-        if self._frames.damaged:
+        if self._frames.damaged or self._frames.ends_damaged:
             where = "" if self._first_lost is None else f" from {times[self._first_lost]:.2f} s"
             raise InputError(f"{self.path}: damaged{where}; frames that could not be trusted were left out. {advice}")

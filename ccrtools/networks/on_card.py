@@ -45,13 +45,8 @@ def _resized(device: torch.device, picture: Picture, box: Box | None, size: Size
 def _planes(device: torch.device, picture: Picture) -> list[tuple[Tensor, float]]:
     """Rows x columns x channels, each with the factor that brings it to 0-255. Sent to the card once a picture."""
     if picture.on_card is None:
-        stored = picture.stored
-        if stored.format.name == "cuda" and stored.sw_format and stored.sw_format.name == "nv12":
-            luma, chroma = (torch.from_dlpack(plane) for plane in stored.planes)
-            picture.on_card = [(luma[..., None], 1.0), (chroma.reshape(len(chroma), -1, 2), 1.0)]
-        else:
-            sent = [_send(device, torch.from_dlpack(plane.copy())) for plane in planes_of(picture.in_memory())]
-            picture.on_card = [(p.view(torch.int16), 1 / 4) if p.shape[2] == 2 else (p, 1.0) for p in sent]
+        sent = [_send(device, torch.from_numpy(plane.copy())) for plane in planes_of(picture.sliceable())]
+        picture.on_card = [(p.view(torch.int16), 1 / 4) if p.shape[2] == 2 else (p, 1.0) for p in sent]
     return picture.on_card
 
 

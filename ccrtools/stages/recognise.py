@@ -6,12 +6,12 @@ from typing import TypeVar
 import numpy as np
 from torch import Tensor
 
-from ccrtools.media.picture import View
+from ccrtools.media.picture import Picture, View
 from ccrtools.networks.ccr import Model
 from ccrtools.networks.model_file import Card
 from ccrtools.records import Region
 from ccrtools.stages.count import signer
-from ccrtools.stages.frame import Frame, frame_batches
+from ccrtools.stages.frame import Frame, box_of, frame_batches
 from ccrtools.stages.naming import name_frame
 from ccrtools.stages.pooling import SMOOTH_SECONDS, Seen, pooled
 
@@ -28,12 +28,22 @@ def recognise_frames(
         seen = over_regions(batch, model, lambda pixels: list(network(pixels).cpu().numpy()))
         outputs = model.card.recogniser.outputs
         return [
-            Seen(frame if keep_pixels else Frame(frame.record), regions, np.array(rows, float).reshape(-1, outputs))
+            Seen(_lightened(frame, model.card, keep_pixels), regions, np.array(rows, float).reshape(-1, outputs))
             for frame, regions, rows in seen
         ]
 
     looked = model.runtime.map(look, frame_batches(frames, model.runtime.batch))
     return named((seen for batch in looked for seen in batch), model.card, smooth_seconds)
+
+
+def _lightened(frame: Frame, card: Card, keep_pixels: bool) -> Frame:
+    """For its wait while later frames are pooled: with no more pixels than `--out` will save."""
+    if not keep_pixels:
+        return Frame(frame.record)
+    if card.region_kind is None:
+        return frame
+    crops = {box_of(region): Picture.of(picture.full(box)) for region, (picture, box) in views_of(frame, card)}
+    return Frame(frame.record, crops=crops)
 
 
 def named(stream: Iterable[Seen], card: Card, smooth_seconds: float | None) -> Iterator[Frame]:

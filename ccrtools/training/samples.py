@@ -42,6 +42,8 @@ def read_samples(listed: Sequence[Tags], names: Sequence[str], reading: Reading,
     stride, shot = 1, 0
     reading = replace(reading, prepared_size=cache.size)
     for number, frame in enumerate(read_footage(list(tags_of), reading)):
+        if frame.record.get("last"):
+            _check_times(tags_of[frame.record["source"]], frame.record["until"])
         shot += bool(frame.record.get("cut"))
         if number % stride == 0 and len(kept) == cache.capacity:
             kept, free, stride = kept[::2], [slot for _, slot in kept[1::2]], stride * 2
@@ -62,6 +64,14 @@ def read_samples(listed: Sequence[Tags], names: Sequence[str], reading: Reading,
         for source, own in groupby(records, lambda record: record["source"])
     ]
     return Samples(records, Truth.joined(truths), cache, [slot for _, slot in kept])
+
+
+def _check_times(tags: Tags, end_seconds: float) -> None:
+    """Tags that begin after the end are in the wrong unit or video, and would have its animals taught as scenery."""
+    if overrun := tags.overrun(end_seconds):
+        if any(interval.start > end_seconds + 1 for interval in tags.intervals):
+            raise SetupError(overrun)
+        console.warn(overrun)
 
 
 def spread(rows: Rows, most: int, offset: int = 0) -> Rows:

@@ -84,6 +84,15 @@ def test_names_in_one_cell_are_split_and_letter_case_does_not_make_two_individua
     assert [name for name, _, _ in found["a.mp4"]] == ["Flo", "unknown", "Flo", "Flo"]
 
 
+def test_one_video_spelt_two_ways_is_one_source():
+    assert len(table(f"video,start,end,individual\na.mp4,0,1,A\n{Path('a.mp4').absolute()},1,2,B\n")) == 1
+
+
+def test_row_numbers_are_not_taken_for_names():
+    with pytest.raises(SetupError, match="numbers the rows"):
+        table("ID,video,start,end,chimp\n1,a.mp4,0,1,Flo\n2,a.mp4,1,2,Flo\n")
+
+
 def test_the_three_words_teach_and_score_as_documented():
     rows = ["0,5,A", "1,2,stranger", "1,2,stranger", "2,3,unknown", "3,4,partial", "4,5,Other", "0,1,A"]
     table("video,start,end,individual\n" + "".join(f"a.mp4,{row}\n" for row in rows))

@@ -8,7 +8,8 @@ import pytest
 from barcodes import COLOURS, H264, HEVC, INTERLACED, blocks_of, encode, index_of, joined, trimmed
 from PIL import Image
 
-from ccrtools.media.video import Sampling
+from ccrtools.media.decoder import Decoding
+from ccrtools.media.video import Sampling, Video
 from ccrtools.stages.pixels import with_pixels
 from ccrtools.stages.read import Reading, read_footage
 
@@ -37,6 +38,7 @@ KINDS = {
     "turned_270.mov": {"turns": 3},
     "mirrored.mov": {"mirrored": True},
     "variable_rate.mp4": {"times": SLOWING},
+    "variable_rate.mkv": {"times": SLOWING},
     "one_frame.mp4": {"indices": range(1)},
     "joined_jump.MTS": lambda path: joined(path, 110),
     "joined_short_gap.MTS": lambda path: joined(path, 13),
@@ -142,6 +144,26 @@ def test_frames_after_damage_keep_their_numbers(ccr, name):
     assert all(record["frame"] == code for record, code in found)
     assert 20 < len(found) < 50 and found[-1][1] == 49
     assert outcome.status == 1 and f"{name}: damaged" in outcome.err
+
+
+@pytest.mark.parametrize("name", ["b_frames.mp4", "trap.AVI", "mpeg4.avi", "h264.mkv", "avchd.MTS"])
+@pytest.mark.parametrize("blank", [(0.4, 0.6), (0.6, 1)])
+def test_a_stretch_of_zeros_is_reported_and_shifts_no_frame(ccr, name, blank):
+    muxing = {"movflags": "+faststart"} if name.endswith("mp4") else None
+    path = encode(Path(name), **KINDS[name], indices=range(250), muxing=muxing)
+    data = bytearray(path.read_bytes())
+    first, last = (int(len(data) * share) for share in blank)
+    data[first:last] = bytes(last - first)
+    path.write_bytes(data)
+    found, rate = read(path, every=1), KINDS[name].get("rate", 25)
+    assert 100 < len(found) < 240 and ("last" in found[-1][0]) == (blank[1] < 1)
+    assert [(r["frame"], round(r["time"] * rate)) for r, _ in found] == [(code, code) for _, code in found]
+    assert ccr("frames", path, "--every", 1).status == 1
+
+
+def test_a_frame_that_was_skipped_as_unwanted_can_still_be_had():
+    video = Video(encode("a.mp4"), Decoding())
+    assert [index_of(video.at(frame, lambda later: False)[1].full()) for frame in range(30)] == list(range(30))
 
 
 def test_unreadable_files_do_not_stop_the_others(ccr):

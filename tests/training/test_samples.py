@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from barcodes import encode, index_of
 
+from ccrtools.errors import SetupError
 from ccrtools.labels.tags import Interval, Tags
 from ccrtools.media.video import Sampling
 from ccrtools.stages.read import Reading
@@ -20,6 +21,12 @@ def test_a_full_cache_thins_evenly_and_keeps_each_sample_with_its_own_tags():
     frames = [record["frame"] for record in samples.records]
     assert frames == list(range(0, 50, 8)) == [index_of(samples.pixels(row)) for row in range(len(frames))]
     assert samples.truth.present[:, 0].tolist() == [15 <= frame < 35 for frame in frames] and max(samples.slots) < 10
+
+
+def test_tags_in_the_wrong_unit_stop_training():
+    tags = Tags(encode(Path("a.mp4")), "a.mp4", [Interval("A", 600, 1400)])
+    with pytest.raises(SetupError, match="tags go on to 1400 s, but it ends at 2 s"):
+        read_samples([tags], ["A"], Reading(), PixelCache((32, 16), 1 << 20, Path()))
 
 
 def frames_of(sources):
