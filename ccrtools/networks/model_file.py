@@ -44,8 +44,8 @@ class Card:
     map_threshold: float = 0.5
     thresholds: dict[str, float] = field(default_factory=dict)
     calibration: list[float] = field(default_factory=list)
-    least_likeness: float = -1.0
-    """A region less like its likeliest individual than this may be a stranger, and gets no name."""
+    least_likeness: dict[str, float] = field(default_factory=dict)
+    """An animal whose best views are less like an individual than this may be a stranger, and is not given the name."""
     used_for: dict[str, str] = field(default_factory=dict)
     """Training or validation, by the fingerprint of a source."""
     training: dict[str, Any] = field(default_factory=dict)

@@ -26,7 +26,8 @@ def name_frame(seen: Seen, card: Card) -> None:
     thresholds = np.array([card.thresholds.get(name, 0.5) for name in card.names])
     passes = by_region >= thresholds
     if card.recogniser.head == "cosine":
-        passes = _one_each(by_region, passes & (seen.outputs[:, :-1] >= card.least_likeness))
+        is_familiar = seen.best_views[:, :-1] >= [card.least_likeness.get(name, -1) for name in card.names]
+        passes = _one_each(by_region, passes & is_familiar)
         for region, row in zip(seen.regions, passes, strict=True):
             region["name"] = card.names[row.argmax()] if row.any() else None
     record = seen.frame.record

@@ -12,6 +12,7 @@ from ccrtools.stages.frame import Frame
 from ccrtools.stages.motion import MotionTracker
 
 SMOOTH_SECONDS = 2.0
+SOFTNESS = 1 / 16
 MOST_HELD_FRAMES = 4000
 
 
@@ -22,6 +23,12 @@ class Seen:
     frame: Frame
     regions: list[Region]
     outputs: NDArray[np.float64]
+    highs: NDArray[np.float64] | None = None
+    """After pooling, a soft maximum of each output along the track, where `outputs` has the mean."""
+
+    @property
+    def best_views(self) -> NDArray[np.float64]:
+        return self.outputs if self.highs is None else self.highs
 
 
 def pooled(stream: Iterable[Seen], seconds: float) -> Iterator[Seen]:
@@ -64,5 +71,9 @@ class _Shot:
                     rows.popleft()
                 if not rows:
                     del self._tracks[track]
-            means = [np.mean([row for at, row in self._tracks[i] if at <= time + self._reach], 0) for i in ids]
-            yield Seen(seen.frame, seen.regions, np.array(means).reshape(seen.outputs.shape))
+            means, highs = np.empty((2, *seen.outputs.shape))
+            for place, track in enumerate(ids):
+                near = np.array([row for at, row in self._tracks[track] if at <= time + self._reach])
+                means[place], top = near.mean(0), near.max(0)
+                highs[place] = top + SOFTNESS * np.log(np.exp((near - top) / SOFTNESS).mean(0))
+            yield Seen(seen.frame, seen.regions, means, highs)

@@ -46,7 +46,7 @@ def train_animal_recogniser(job: Job, counter: PeakCounter, recogniser: Classifi
     training, validation = animal_crops(job, counter)
     with closing(training.cache), closing(validation.cache):
         job.split = replace(job.split, validation=validation.rows)
-        job.card = replace(job.card, calibration=[], least_likeness=-1.0)
+        job.card = replace(job.card, calibration=[])
         truth, held = job.samples.truth[training.rows], job.samples.truth[validation.rows]
         if not len(training.boxes) or not held.scored[[bool(r["regions"]) for r in validation.records]].any():
             raise SetupError(NOBODY_FOUND)

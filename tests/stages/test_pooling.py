@@ -20,6 +20,11 @@ def test_evidence_is_averaged_within_reach_on_both_sides():
     assert means([seen(n, [value]) for n, value in enumerate([0, 3, 6, 0])]) == [[1.5], [3], [3], [3]]
 
 
+def test_one_good_view_lifts_the_tracks_best_views_more_than_its_mean():
+    (_, middle, _) = pooled([seen(n, [value]) for n, value in enumerate([0.2, 0.2, 0.8])], 1)
+    assert (middle.outputs[0, 0], middle.best_views[0, 0]) == pytest.approx((0.4, 0.8 - np.log(3) / 16), abs=1e-3)
+
+
 def test_smoothing_of_0_changes_nothing():
     assert means([seen(0, [0]), seen(1, [4])], 0) == [[0], [4]]
 
