@@ -17,7 +17,7 @@ from harness import DATA, compose, pipe, require_data
 
 from ccrtools.networks.model_file import read_card
 
-DINOV2 = ("--backbone", "vit_small_patch14_dinov2.lvd142m")
+BACKBONES = {"resnet18": "resnet18.tv_in1k", "dinov2": "vit_small_patch14_dinov2.lvd142m"}
 HELD_OUT = (2, 5, 8)  # places in the alphabet of the individuals whom the `known` footage never shows
 
 
@@ -30,6 +30,7 @@ class Study:
     training: tuple[str, ...] = ()
     inference: tuple[str, ...] = ()
     model_of: str | None = None
+    counter_of: str | None = None
 
 
 STUDIES = {f"cows-{p}-habits": Study("cows", p, "habits") for p in ("best", "paper", "baseline")}
@@ -42,9 +43,10 @@ for species in ("cows", "chimps"):
     for preset in ("best", "paper"):
         name = f"{species}-{preset}"
         STUDIES[f"{name}-float32"] = Study(species, preset, inference=("--precision", "float32"), model_of=name)
-for name, options in {"resnet18": (), "dinov2": DINOV2}.items():  # on fewer frames, so that all four are affordable
-    STUDIES[f"chimps-{name}-tuned"] = Study("chimps", "best", training=("--every", "8", *options))
-    STUDIES[f"chimps-{name}-frozen"] = Study("chimps", "best", training=("--every", "8", *options, "--frozen"))
+for name, backbone in BACKBONES.items():  # with one counter and on fewer frames, so that all four are affordable
+    short = ("--backbone", backbone, "--every", "8", "--epochs", "3")
+    STUDIES[f"chimps-{name}-tuned"] = Study("chimps", "best", training=short, counter_of="chimps-best")
+    STUDIES[f"chimps-{name}-frozen"] = Study("chimps", "best", training=(*short, "--frozen"), counter_of="chimps-best")
 
 
 def training_footage(work: Path, study: Study) -> Path:
@@ -68,9 +70,10 @@ def trained(work: Path, name: str) -> tuple[Path, float]:
     """The model's folder, and the minutes that its training took."""
     study, models = STUDIES[name], work / "models" / name
     if not (models / "minutes").exists():
+        earlier = ["--from", trained(work, study.counter_of)[0]] if study.counter_of else []
         footage, began = training_footage(work, study), time.perf_counter()
         options = ["--val", footage / "val.csv", "--preset", study.preset, "--models", models, "--force"]
-        pipe(["train", "ccr", footage / "train.csv", *options, *study.training])
+        pipe(["train", "ccr", footage / "train.csv", *options, *earlier, *study.training])
         (models / "minutes").write_text(f"{(time.perf_counter() - began) / 60:.1f}")
     return models, float((models / "minutes").read_text())
 

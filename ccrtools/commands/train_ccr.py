@@ -76,8 +76,8 @@ def train_ccr(
     from ccrtools.training.recipe import Recipe
 
     if earlier is not None:
-        if backbone or count_width or preset not in (None, read_card(earlier).preset):
-            raise SetupError("--from keeps the earlier model's --preset, --backbone and --count-width. Leave them out.")
+        if count_width or preset not in (None, read_card(earlier).preset):
+            raise SetupError("--from keeps the earlier model's --preset and --count-width. Leave them out.")
         preset = read_card(earlier).preset  # type: ignore[assignment]
     check_writable(compute.models, force)
     recipe = Recipe(

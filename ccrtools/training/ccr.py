@@ -34,7 +34,7 @@ def train_ccr(
 ) -> Card:
     torch.manual_seed(recipe.seed)
     earlier = Model.load(recipe.earlier, runtime) if recipe.earlier else None
-    earlier_names = earlier.card.names if earlier else []
+    earlier_names = earlier.card.names if earlier and recipe.keeps_recogniser else []
     training = respelt(_at_hand(labels), earlier_names)
     names = sorted({*names_in(training), *earlier_names})
     if not names_in(training):
@@ -68,11 +68,13 @@ def train_ccr(
 
 def _train(job: Job, counter: Classifier | PeakCounter | None, recogniser: Classifier, is_new: bool) -> Validated:
     if isinstance(counter, PeakCounter):
-        train_peak_counter(job, counter, is_new)
+        if job.recipe.trains_counter:
+            train_peak_counter(job, counter, is_new)
         return train_animal_recogniser(job, counter, recogniser)
     if counter is None:
         return train_frame_recogniser(job, recogniser, job.samples.cache, np.array(job.samples.slots))
-    train_class_counter(job, counter)
+    if job.recipe.trains_counter:
+        train_class_counter(job, counter)
     crops, slots = group_crops(job, counter)
     with closing(crops):
         return train_frame_recogniser(job, recogniser, crops, slots)

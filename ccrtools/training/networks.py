@@ -22,32 +22,34 @@ _pretrained = cache(pretrained)
 def planned_card(recipe: Recipe, names: list[str], listed: Sequence[Tags], earlier: Model | None) -> Card:
     preset = recipe.values
     outputs = len(names) + (preset.recogniser == "cosine")  # the extra output is for whatever has no name
-    if earlier is not None:
+    if earlier is not None and recipe.keeps_recogniser:
         return replace(earlier.card, names=names, recogniser=replace(earlier.card.recogniser, outputs=outputs))
     backbone = _pretrained(recipe.backbone or preset.backbone).name
     side = input_side(backbone, preset.side)
+    recogniser = Network(backbone, preset.recogniser, side, side, outputs)
+    if earlier is not None:
+        return replace(earlier.card, names=names, recogniser=recogniser)
     counter = None
     if preset.counter == "classes":
         counter = Network(backbone, "classes", side, side, recipe.most_count + 1)
     elif preset.counter == "peaks":
         size = _counter_size(listed, recipe.count_width)
         counter = Network(backbone if has_pyramid(backbone, PEAK_STRIDES) else RESNET18, "peaks", *size, 3)
-    return Card(recipe.preset, names, counter, Network(backbone, preset.recogniser, side, side, outputs))
+    return Card(recipe.preset, names, counter, recogniser)
 
 
 def first_networks(
     card: Card, recipe: Recipe, earlier: Model | None
 ) -> tuple[Classifier | PeakCounter | None, Classifier]:
     recogniser = Classifier(card.recogniser)
-    if earlier is not None:
+    if earlier is not None and recipe.keeps_recogniser:
         _inherit(recogniser, card.names, earlier)
-        return earlier.network("counter") if card.counter else None, recogniser
-    given = _pretrained(recipe.backbone or recipe.values.backbone)
-    recogniser.backbone.load(given)
-    if card.counter is None:
-        return None, recogniser
-    counter = build(card.counter)
-    counter.backbone.load(given if card.counter.backbone == given.name else _pretrained(card.counter.backbone))
+    else:
+        recogniser.backbone.load(_pretrained(recipe.backbone or recipe.values.backbone))
+    if card.counter is None or earlier is not None:
+        return earlier.network("counter") if earlier and card.counter else None, recogniser
+    counter, is_same = build(card.counter), card.counter.backbone == card.recogniser.backbone
+    counter.backbone.load(_pretrained((is_same and recipe.backbone) or card.counter.backbone))
     return counter, recogniser
 
 

@@ -46,5 +46,14 @@ class Recipe:
         return self.symmetric or self.values.mirrors
 
     @property
+    def keeps_recogniser(self) -> bool:
+        """Whether the earlier recogniser is trained further. Given a backbone, a new one is made instead."""
+        return self.earlier is not None and self.backbone is None
+
+    @property
+    def trains_counter(self) -> bool:
+        return self.earlier is None or self.backbone is None
+
+    @property
     def passes(self) -> int:
         return self.epochs or self.values.epochs

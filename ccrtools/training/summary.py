@@ -13,7 +13,7 @@ from ccrtools.training.job import Job
 
 FEW_FRAMES, FEW_BOUTS = 30, 5
 FEWEST_FOR_A_THRESHOLD = 10
-RARELY_APART = 0.15
+RARELY_APART = 0.25
 NEVER = 2.0  # a threshold that no score reaches
 
 

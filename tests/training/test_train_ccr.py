@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import timm
 import torch
 
 from ccrtools.labels.tags import Truth
@@ -85,9 +86,15 @@ def test_a_new_season_adds_an_individual_and_keeps_one_that_it_has_no_tags_for(c
     assert found["Ash"] > 0.8 and found["Willow"] > 0.8
 
 
-def test_a_transformer_can_be_the_recogniser_and_is_explained_by_another_method(ccr, troop, video):
-    import timm
+def test_another_backbone_is_tried_with_the_counter_as_it_was(ccr, troop, best):
+    torch.save(timm.create_model("test_vit").state_dict(), "test_vit.pth")
+    outcome = ccr("train", "ccr", troop / "train.csv", "--from", best, "--backbone", "test_vit.pth", *QUICK)
+    before, after = read_weights(best), read_weights(Path("ccr-models"))
+    assert (outcome.status, read_card(Path("ccr-models")).recogniser.backbone) == (0, "test_vit")
+    assert all(torch.equal(before[key], after[key]) for key in before if key.startswith("counter."))
 
+
+def test_a_transformer_can_be_the_recogniser_and_is_explained_by_another_method(ccr, troop, video):
     torch.save(timm.create_model("test_vit").state_dict(), "test_vit.pth")
     trained = ccr("train", "ccr", troop / "train.csv", "--preset", "baseline", "--backbone", "test_vit.pth", *QUICK)
     outcome = ccr("ebp", video, "--every", 96, "--out", "why")
