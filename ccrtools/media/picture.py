@@ -16,6 +16,7 @@ Size = tuple[int, int]
 """Width, height."""
 
 _SMOOTH = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
+_UNSCALED = _SMOOTH | Interpolation.ACCURATE_RND  # the converter's shortcut for this case is a level too dark
 _BYTES_A_PIXEL = {"rgb24": 3, "gray": 1}
 _BYTES_A_PIXEL |= {f"yuv{range_}{layout}p": 1 for range_ in ("", "j") for layout in (411, 420, 422, 440, 444)}
 _BYTES_A_PIXEL |= {f"yuv{layout}p10le": 2 for layout in (420, 422, 444)}
@@ -107,7 +108,7 @@ class Picture:
             src_colorspace=Colorspace[self.matrix],
             src_color_range=ColorRange.JPEG if self.full_range else ColorRange.MPEG,
             dst_color_range=ColorRange.JPEG,
-            interpolation=_SMOOTH,
+            interpolation=_UNSCALED if (width, height) == (frame.width, frame.height) else _SMOOTH,
             threads=1,
         )
         pixels = planes_of(scaled)[0]

@@ -18,7 +18,7 @@ from ccrtools.training.job import Job
 from ccrtools.training.samples import Rows, spread
 
 MARGIN = 1.25  # a training crop is this much larger than its region, so that it can be shifted and turned
-FAINT_PEAK = 0.1
+FAINT_PEAK = 0.05
 MOST_VALIDATION_SHARE = 0.3  # of the cache
 
 

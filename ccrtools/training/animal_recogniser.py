@@ -16,7 +16,7 @@ from ccrtools.media.picture import Pixels
 from ccrtools.networks.ccr import Classifier, PeakCounter
 from ccrtools.stages.naming import SHARPNESS
 from ccrtools.training.animal_crops import Crops, animal_crops
-from ccrtools.training.augment import degraded, mirroring, recoloured, window
+from ccrtools.training.augment import degraded, mirroring, recoloured, strangely_coloured, window
 from ccrtools.training.job import Job
 from ccrtools.training.loop import Batch, Schedule, fit, shuffled
 from ccrtools.training.peak_counter import NOBODY_FOUND
@@ -29,6 +29,7 @@ RATE, HEAD_RATE = 5e-4, 3e-3
 FEWEST_STEPS_AN_EPOCH = 25
 MARGIN = 0.2
 LOG_ZOOM, LOG_STRETCH, SHIFT, DEGREES = 0.2, 0.12, 0.08, 15
+STRANGE_SHARE = 0.4  # of the crops that show nobody known
 FIRST_SHARE = 1 / 3
 
 
@@ -112,10 +113,11 @@ def _batches(job: Job, crops: Crops, targets: np.ndarray) -> Iterator[Batch]:
     rng, size = job.own_rng(), job.card.recogniser.size
     often = targets @ (1 / np.sqrt(targets.sum(0) + 10))
     slots = np.repeat(np.arange(len(targets)), np.rint(4 * often / often.mean()).astype(int))
+
+    def sample(slot: int) -> Pixels:
+        pixels = _view(crops, slot, size, rng, job.recipe.mirrors)
+        return strangely_coloured(pixels, rng) if targets[slot, -1] > 0.9 and rng.random() < STRANGE_SHARE else pixels
+
     return (
-        (
-            np.stack([_view(crops, slot, size, rng, job.recipe.mirrors) for slot in batch]),
-            targets[batch].astype(np.float32),
-        )
-        for batch in shuffled(slots, BATCH, rng)
+        (np.stack([*map(sample, batch)]), targets[batch].astype(np.float32)) for batch in shuffled(slots, BATCH, rng)
     )

@@ -21,6 +21,14 @@ def recoloured(pixels: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
     return np.asarray(cv2.transform(np.ascontiguousarray(pixels), gain * np.column_stack([mixing, offset])), np.uint8)
 
 
+def strangely_coloured(pixels: Pixels, rng: Generator) -> Pixels:
+    """Any hues and contrast, even a negative. Only for pictures of nobody, which stay pictures of nobody."""
+    mixing = np.eye(3)[rng.permutation(3)] + rng.normal(0, 0.12, (3, 3))
+    mixing *= rng.uniform(0.8, 2.5) * rng.choice([1, 1, -1])
+    offset = rng.uniform(50, 170) + rng.normal(0, 15, 3) - mixing @ pixels[::8, ::8].mean((0, 1))
+    return np.asarray(cv2.transform(pixels, np.column_stack([mixing, offset])), np.uint8)
+
+
 def degraded(pixels: Pixels, rng: Generator) -> Pixels:
     """Sometimes as if from farther off, and sometimes with a part hidden."""
     size = pixels.shape[1::-1]

@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ccrtools.media.picture import Pixels
 from ccrtools.networks.ccr import PEAK_STRIDES
-from ccrtools.training.augment import mirroring, recoloured, window
+from ccrtools.training.augment import mirroring, recoloured, strangely_coloured, window
 from ccrtools.training.loop import Batch
 from ccrtools.training.outline import Boxes
 from ccrtools.training.samples import Samples
@@ -93,12 +93,7 @@ def _patch(samples: Samples, guess: Guess, side: int, mirrors: bool, rng: Genera
 def _strange_scenery(samples: Samples, guess: Guess, side: int, rng: Generator) -> Pixels:
     """An empty frame stays empty however it is turned, scaled and coloured, so it stands in for unfilmed places."""
     centre, zoom = rng.uniform(0.25, 0.75, 2) * samples.cache.size, np.exp(rng.uniform(-0.4, 0.8, 2))
-    patch = window(samples.pixels(guess.row), (side, side), centre, zoom, rng.uniform(0, 360))
-    mixing = (
-        (np.eye(3)[rng.permutation(3)] + rng.normal(0, 0.12, (3, 3))) * rng.uniform(0.8, 2.5) * rng.choice([1, 1, -1])
-    )
-    offset = rng.uniform(50, 170) + rng.normal(0, 15, 3) - mixing @ patch[::8, ::8].mean((0, 1))
-    return np.asarray(cv2.transform(patch, np.column_stack([mixing, offset])), np.uint8)
+    return strangely_coloured(window(samples.pixels(guess.row), (side, side), centre, zoom, rng.uniform(0, 360)), rng)
 
 
 def _with_pasted(patch: Pixels, boxes: Boxes, samples: Samples, donor: Guess, rng: Generator) -> tuple[Pixels, Boxes]:

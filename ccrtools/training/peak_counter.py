@@ -19,7 +19,7 @@ from ccrtools.stages.crop import peaks_in
 from ccrtools.training.first_guesses import first_maps
 from ccrtools.training.job import Job
 from ccrtools.training.loop import Schedule, fit
-from ccrtools.training.outline import fitted
+from ccrtools.training.outline import animal_colours, fitted
 from ccrtools.training.peak_batches import Guess, peak_batches, peak_loss
 from ccrtools.training.samples import Rows, spread
 
@@ -52,7 +52,7 @@ def train_peak_counter(job: Job, counter: PeakCounter, is_new: bool) -> None:
             rows, min(most, FIRST_ROUND_PIXELS // math.prod(job.samples.cache.size)) if is_first else most, number
         )
         cams = first_maps(job, counter, chosen) if is_first else _cams(job, counter, chosen)
-        guesses = list(_guesses(job, chosen, cams, fitting_rounds=8 if is_first else 4))
+        guesses = _guesses(job, chosen, cams, fitting_rounds=8 if is_first else 4)
         if not any(len(guess.animals) for guess in guesses):
             raise SetupError(NOBODY_FOUND)
         schedule = Schedule(f"counter, round {number + 1} of {len(shares)}", round(steps * share), RATE)
@@ -79,25 +79,26 @@ def _cams(job: Job, counter: PeakCounter, rows: Rows) -> Iterator[Cam]:
     return (Cam.of_record(frame.record) for frame in job.counted(counter, rows))
 
 
-def _guesses(job: Job, rows: Rows, cams: Iterable[Cam], fitting_rounds: int) -> Iterator[Guess]:
-    counts, size = job.samples.truth.count, job.samples.cache.size
+def _guesses(job: Job, rows: Rows, cams: Iterable[Cam], fitting_rounds: int) -> list[Guess]:
+    counts, size, pixels = job.samples.truth.count, job.samples.cache.size, job.samples.pixels
+    rough = []
     for row, cam in zip(rows.tolist(), cams, strict=True):
         boxes = np.array([box for box, _ in peaks_in(cam, 0, counts[row] + DECOYS)]).reshape(-1, 4) * (*size, *size)
         if len(boxes) >= counts[row]:  # else an animal would be taught as background
-            yield Guess(
-                row, fitted(job.samples.pixels(row), boxes[: counts[row]], fitting_rounds), boxes[counts[row] :]
-            )
+            rough.append(Guess(row, boxes[: counts[row]], boxes[counts[row] :]))
+    colours = animal_colours((pixels(guess.row), guess.animals) for guess in rough)
+    return [replace(g, animals=fitted(pixels(g.row), g.animals, colours, fitting_rounds)) for g in rough]
 
 
 def _choose_threshold(job: Job, counter: PeakCounter) -> None:
-    """Low among those that count about equally well: a missed animal is lost, but a false one just gets no name."""
+    """High among those that count about equally well: new places bring false peaks that validation does not show."""
     counts = job.samples.truth.count
     rows = spread(job.split.validation[counts[job.split.validation] >= 0], MOST_VALIDATION_SAMPLES)
     heights = [np.array([height for _, height in peaks_in(cam, THRESHOLDS[0])]) for cam in _cams(job, counter, rows)]
     exact = np.array(
         [(own[:, None] > THRESHOLDS).sum(0) == n for own, n in zip(heights, counts[rows], strict=True)]
     ).mean(0)
-    good = np.flatnonzero(exact >= exact.max() - 0.01)
-    chosen = good[len(good) // 3]
+    good = np.flatnonzero(exact >= exact.max() - 0.005)
+    chosen = good[len(good) * 3 // 4]
     console.note(f"counter: {exact[chosen]:.1%} of validation frames are counted exactly")
     job.card = replace(job.card, map_threshold=float(THRESHOLDS[chosen]))

@@ -9,6 +9,7 @@ from barcodes import COLOURS, H264, HEVC, INTERLACED, blocks_of, encode, index_o
 from PIL import Image
 
 from ccrtools.media.decoder import Decoding
+from ccrtools.media.picture import Picture
 from ccrtools.media.video import Sampling, Video
 from ccrtools.stages.pixels import with_pixels
 from ccrtools.stages.read import Reading, read_footage
@@ -84,6 +85,13 @@ def test_frames_have_their_true_shape_and_colours(clip):
     assert (frame.record["width"], frame.record["height"]) == (round(width * how.get("aspect", 1)), height)
     assert frame.whole.full().shape == (frame.record["height"], frame.record["width"], 3)
     assert np.abs(blocks_of(frame.whole.full())[0, 1:4] - COLOURS).max() <= 8  # the wrong matrix is 15 or more off
+
+
+def test_a_saved_frame_gives_a_network_the_same_input_as_its_video(video):
+    decoded = next(read_footage([str(video)], Reading())).whole
+    for box in (None, (101, 51, 300, 200)):
+        difference = decoded.resized((128, 128), box).astype(int) - Picture.of(decoded.full()).resized((128, 128), box)
+        assert abs(difference.mean()) < 0.25 and np.abs(difference).mean() < 0.6
 
 
 def test_a_box_is_cut_from_the_right_place(clip):

@@ -59,7 +59,7 @@ def positive_shares():
     """A probability cannot be negative, so a branch of a sum that is below zero gets none."""
     return BasicHook(
         input_modifiers=[lambda x: x.clamp(min=0)],
-        param_modifiers=[None],
+        param_modifiers=[lambda weights, name: weights],
         output_modifiers=[lambda x: x],
         gradient_mapper=lambda relevance, outputs: relevance / stabilize(outputs[0], 1e-12),
         reducer=lambda inputs, gradients: inputs[0] * gradients[0],
