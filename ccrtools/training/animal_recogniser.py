@@ -26,7 +26,7 @@ from ccrtools.training.whose import first_targets, targets_from
 
 BATCH = 32
 RATE, HEAD_RATE = 5e-4, 3e-3
-FEWEST_STEPS_AN_EPOCH = 25
+FEWEST_STEPS_AN_EPOCH = 40
 MARGIN = 0.2
 LOG_ZOOM, LOG_STRETCH, SHIFT, DEGREES = 0.2, 0.12, 0.08, 15
 STRANGE_SHARE = 0.4  # of the crops that show nobody known

@@ -48,7 +48,7 @@ def fitted(pixels: Pixels, boxes: Boxes, usual_odds: NDArray[np.float64], rounds
         is_own, colours = _own_pixels(i, centres, halves, size), _colours(pixels, centres[i], halves[i])
         counts = np.array([np.bincount(colours[where & is_own], minlength=COLOURS) for where in (INSIDE, RING)])
         local, usual = (cv2.GaussianBlur(odds[colours], (0, 0), 1.2) for odds in (_log_odds(counts, 0.002), usual_odds))
-        odds = np.minimum(local, np.maximum(2 * usual + 1, -0.5))
+        odds = np.minimum(local, np.maximum(2 * usual + 0.5, -0.5))
         contrast = np.clip(odds[INSIDE].mean(), 0, 1)
         mask = is_own * expit(PRIOR + COLOUR_WEIGHT * odds + COLOUR_BIAS * contrast)
         if (area := mask.sum()) > PRIOR_AREA / 20:

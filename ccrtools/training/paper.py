@@ -23,7 +23,7 @@ from ccrtools.training.samples import Rows
 from ccrtools.training.summary import Validated
 
 BATCH = 64
-COUNTER_RATE, RECOGNISER_RATE, HEAD_RATE = 2.5e-4, 1e-3, 3e-3
+RATE, HEAD_RATE = 1e-3, 3e-3
 
 
 def train_class_counter(job: Job, counter: nn.Module) -> None:
@@ -36,9 +36,7 @@ def train_class_counter(job: Job, counter: nn.Module) -> None:
         return float((job.outputs(counter, job.samples.pixels, validation).argmax(1) == counts[validation]).mean())
 
     batches = _batches(job, job.samples.cache, slots, training, counts)
-    schedule = _schedule(
-        "counter", training, math.ceil(job.recipe.passes * 3 / 4), COUNTER_RATE
-    )  # counting is the easier task
+    schedule = _schedule("counter", training, job.recipe.passes)
     fit(counter, batches, cross_entropy, schedule, job.runtime, accuracy if len(validation) else None)
 
 
@@ -71,7 +69,7 @@ def train_frame_recogniser(job: Job, recogniser: nn.Module, cache: PixelCache, s
         return mean_average_precision(scores(), truth.present[held], truth.scored[held])
 
     batches = _batches(job, cache, slots, training, truth.present.astype(np.float32), truth.taught * weights)
-    schedule = _schedule("recogniser", training, job.recipe.passes, RECOGNISER_RATE)
+    schedule = _schedule("recogniser", training, job.recipe.passes)
     epoch = fit(recogniser, batches, weighted_bce, schedule, job.runtime, validate)
     job.card = replace(job.card, training=job.card.training | {"best_epoch": epoch})
     return Validated(scores(), np.ones_like(truth.present[held]))
@@ -87,8 +85,8 @@ def weighted_bce(logits: Tensor, present: Tensor, weights: Tensor) -> Tensor:
     return torch.mean(weights * binary_cross_entropy_with_logits(logits, present, reduction="none"))
 
 
-def _schedule(task: str, rows: Rows, epochs: int, rate: float) -> Schedule:
-    return Schedule(task, math.ceil(len(rows) / BATCH) * epochs, rate, HEAD_RATE, epochs)
+def _schedule(task: str, rows: Rows, epochs: int) -> Schedule:
+    return Schedule(task, math.ceil(len(rows) / BATCH) * epochs, RATE, HEAD_RATE, epochs)
 
 
 def _batches(job: Job, cache: PixelCache, slots: Rows, rows: Rows, *targets: np.ndarray) -> Iterator[Batch]:

@@ -25,10 +25,11 @@ from ccrtools.training.samples import Rows, spread
 
 ROUND_SHARES = (0.12, 0.12, 0.14, 0.14, 0.48)
 """Of all training steps."""
-STEPS_A_SAMPLE, FEWEST_STEPS, MOST_STEPS = 0.55, 400, 6000
+STEPS_A_SAMPLE, FEWEST_STEPS, MOST_STEPS = 0.55, 600, 6000
 ROUND_SAMPLES, LAST_ROUND_SAMPLES, MOST_VALIDATION_SAMPLES = 720, 6000, 2000
 FIRST_ROUND_PIXELS = 200_000_000  # its features are all in memory at once
 DECOYS = 2
+TRUSTING_ROUNDS = 2  # this early, a peak that lost out is often an animal, so only empty frames give decoys
 RATE = 1e-3
 THRESHOLDS = np.arange(0.1, 0.71, 0.025).round(3)
 NOBODY_FOUND = "the counter found no animal. Check the tags' times; for tiny animals, raise --count-width."
@@ -55,6 +56,8 @@ def train_peak_counter(job: Job, counter: PeakCounter, is_new: bool) -> None:
         guesses = _guesses(job, chosen, cams, fitting_rounds=8 if is_first else 4)
         if not any(len(guess.animals) for guess in guesses):
             raise SetupError(NOBODY_FOUND)
+        if is_new and number < TRUSTING_ROUNDS:
+            guesses = [replace(g, decoys=g.decoys[:0]) if len(g.animals) else g for g in guesses]
         schedule = Schedule(f"counter, round {number + 1} of {len(shares)}", round(steps * share), RATE)
         fit(
             counter,

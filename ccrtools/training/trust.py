@@ -55,6 +55,5 @@ def _least_likeness(alike: np.ndarray, names: list[str]) -> dict[str, float]:
     usual = np.array(
         [np.median(own[own > 0]) if (own > 0).sum() >= FEWEST_FOR_A_THRESHOLD else overall for own in alike.T]
     )
-    usual = np.maximum(usual, STRANGER_RATIO * overall)  # a few poor views must not open the door
     ratio = min(STRANGER_RATIO, np.nanquantile(alike / usual, MOST_REFUSED_SHARE))
     return dict(zip(names, (ratio * usual).round(4).tolist(), strict=True))
