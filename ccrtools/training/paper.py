@@ -36,7 +36,7 @@ def train_class_counter(job: Job, counter: nn.Module) -> None:
         return float((job.outputs(counter, job.samples.pixels, validation).argmax(1) == counts[validation]).mean())
 
     batches = _batches(job, job.samples.cache, slots, training, counts)
-    schedule = _schedule("counter", training, job.recipe.passes)
+    schedule = _schedule("counter", training, math.ceil(job.recipe.passes / 2))  # longer gave no better crops
     fit(counter, batches, cross_entropy, schedule, job.runtime, accuracy if len(validation) else None)
 
 
