@@ -9,7 +9,7 @@ python examples/draw_troop.py quickstart
 cd quickstart
 export CCRTOOLS_MODELS=ccr-models
 
-ccrtools train ccr train.csv --force --count-width 320 --epochs 3
+ccrtools train ccr train.csv --force --count-width 320
 ccrtools count test/ | ccrtools crop | ccrtools recognise > names.jsonl
 ccrtools eval-ap names.jsonl --labels test.csv --plot ap.png > ap.jsonl
 

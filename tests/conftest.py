@@ -83,7 +83,7 @@ def trained(troop, preset, *options):
 
 @pytest.fixture(scope="session")
 def best(troop):
-    return trained(troop, "best", "--count-width", 320, "--epochs", 3)
+    return trained(troop, "best", "--count-width", 320)
 
 
 @pytest.fixture(scope="session")

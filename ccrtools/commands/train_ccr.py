@@ -39,7 +39,7 @@ def train_ccr(
             min=1,
             max=10_000,
             metavar="N",
-            help="The recogniser's epochs; the counter's follow. By default 4 for best, else 8.",
+            help="The recogniser's epochs; the counter's follow. By default 3 for best, else 8.",
         ),
     ] = None,
     count_width: Annotated[

@@ -101,6 +101,13 @@ class Backbone(nn.Module):
         flat = {key.replace(".", "_"): value for key, value in source.weights.items()}  # timm flattens pyramids
         self.body.load_state_dict({k: flat[k.replace(".", "_")] if v.ndim else v for k, v in own.items()})
 
+    def freeze_early_layers(self) -> None:
+        """Edges and textures need no more training, and at full resolution they cost the most."""
+        early = [stage["module"].replace(".", "_") for stage in _stages_of(self.body) if stage["reduction"] <= 4]
+        layers = [name for name, _ in self.body.named_children()]
+        for name in layers[: max((layers.index(name) + 1 for name in early if name in layers), default=0)]:
+            self.body.get_submodule(name).requires_grad_(False)
+
     def normalised(self, pixels: Tensor) -> Tensor:
         """From N x 3 x H x W, valued 0 to 255."""
         return torch.addcmul(-self.mean * self.scale, pixels, self.scale).to(self.dtype)
@@ -142,5 +149,9 @@ def _strides_of(name: str) -> list[int]:
         model = _create(name)
     if model.pretrained_cfg.get("fixed_input_size"):
         return []
+    return [stage["reduction"] for stage in _stages_of(model)]
+
+
+def _stages_of(model: nn.Module) -> list[dict[str, Any]]:
     stages = getattr(model, "feature_info", ())
-    return [stage["reduction"] for stage in getattr(stages, "info", stages)]
+    return list(getattr(stages, "info", stages))

@@ -42,6 +42,8 @@ class Card:
     counter: Network | None
     recogniser: Network
     map_threshold: float = 0.5
+    sure_peak: float = 0.0
+    """A lower peak of the map counts only with the recogniser's support."""
     thresholds: dict[str, float] = field(default_factory=dict)
     calibration: list[float] = field(default_factory=list)
     least_likeness: dict[str, float] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,8 @@ class Cam:
     threshold: float
     planes: NDArray[np.uint8]
     """Planes x rows x columns: the map and, for `animal`, the width and height of an animal centred on each cell."""
+    dismissed: Sequence[int] = ()
+    """The peaks that are no animal, by their place from 0, strongest first."""
 
     @classmethod
     def of_activation(cls, activation: NDArray[np.float32], threshold: float) -> "Cam":
@@ -44,11 +47,12 @@ class Cam:
             shape = ({"group": 1, "animal": 3}[cam["kind"]], cam["height"], cam["width"])
             data = zlib.decompressobj().decompress(base64.b64decode(cam["data"]), 3 * MOST_CELLS)
             planes = np.frombuffer(data, np.uint8).reshape(shape)
+            dismissed = [int(place) for place in cam.get("dismissed", ())]
             if not planes.size or not 0 <= cam["threshold"] <= 1:
                 raise ValueError
         except (KeyError, TypeError, ValueError, zlib.error):
             raise InputError(f"{place_of(record)}: its `cam` is damaged. Run `ccrtools count` again.") from None
-        return cls(cam["kind"], cam["threshold"], planes)
+        return cls(cam["kind"], cam["threshold"], planes, dismissed)
 
     @property
     def heat(self) -> NDArray[np.float32]:
@@ -60,4 +64,5 @@ class Cam:
     def as_json(self) -> dict[str, Any]:
         _, height, width = self.planes.shape
         data = base64.b64encode(zlib.compress(self.planes.tobytes())).decode()
-        return {"kind": self.kind, "threshold": self.threshold, "width": width, "height": height, "data": data}
+        fields = {"kind": self.kind, "threshold": self.threshold, "width": width, "height": height, "data": data}
+        return fields | ({"dismissed": list(self.dismissed)} if self.dismissed else {})

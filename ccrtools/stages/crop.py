@@ -69,4 +69,5 @@ def peaks_in(cam: Cam, threshold: float, most: int = MOST_PEAKS) -> list[tuple[N
             peaks.append((centre, cam.shares_at(row, column), float(heat[row, column])))
             if len(peaks) == most:
                 break
-    return [(np.concatenate([centre - sides / 2, centre + sides / 2]), score) for centre, sides, score in peaks]
+    kept = (peak for place, peak in enumerate(peaks) if place not in cam.dismissed)
+    return [(np.concatenate([centre - sides / 2, centre + sides / 2]), score) for centre, sides, score in kept]

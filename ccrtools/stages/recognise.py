@@ -1,19 +1,20 @@
 """Recognise: who is in each frame's regions."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 from torch import Tensor
 
 from ccrtools.media.picture import Picture, View
-from ccrtools.networks.ccr import Model
+from ccrtools.networks.ccr import Classifier, Model
 from ccrtools.networks.model_file import Card
 from ccrtools.records import Region
-from ccrtools.stages.count import signer
 from ccrtools.stages.frame import Frame, box_of, frame_batches
 from ccrtools.stages.naming import name_frame
 from ccrtools.stages.pooling import SMOOTH_SECONDS, Seen, pooled
+from ccrtools.stages.signing import signer
 
 T = TypeVar("T")
 CROPS_A_FRAME = 4  # a frame with more regions goes through the network in several batches
@@ -25,15 +26,17 @@ def recognise_frames(
     network = model.recogniser
 
     def look(batch: list[Frame]) -> list[Seen]:
-        seen = over_regions(batch, model, lambda pixels: list(network(pixels).cpu().numpy()))
-        outputs = model.card.recogniser.outputs
-        return [
-            Seen(_lightened(frame, model.card, keep_pixels), regions, np.array(rows, float).reshape(-1, outputs))
-            for frame, regions, rows in seen
-        ]
+        seen = looked_at(batch, model, network)
+        return [replace(one, frame=_lightened(one.frame, model.card, keep_pixels)) for one in seen]
 
     looked = model.runtime.map(look, frame_batches(frames, model.runtime.batch))
     return named((seen for batch in looked for seen in batch), model.card, smooth_seconds)
+
+
+def looked_at(batch: Sequence[Frame], model: Model, network: Classifier) -> list[Seen]:
+    found = over_regions(batch, model, lambda pixels: list(network(pixels).cpu().numpy()))
+    outputs = model.card.recogniser.outputs
+    return [Seen(frame, regions, np.array(rows, float).reshape(-1, outputs)) for frame, regions, rows in found]
 
 
 def _lightened(frame: Frame, card: Card, keep_pixels: bool) -> Frame:

@@ -1,6 +1,5 @@
 """The second pass over the footage: a crop of each animal that the counter finds, at full resolution."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +9,8 @@ from ccrtools import console
 from ccrtools.networks.ccr import PeakCounter
 from ccrtools.records import Record, clip_box
 from ccrtools.stages.crop import crop_frames
-from ccrtools.stages.frame import Frame, box_of
+from ccrtools.stages.frame import box_of
 from ccrtools.stages.pixels import with_pixels
-from ccrtools.stages.pooling import Seen
 from ccrtools.training.cache import PixelCache
 from ccrtools.training.job import Job
 from ccrtools.training.samples import Rows, spread
@@ -31,14 +29,6 @@ class Crops:
     cache: PixelCache
     boxes: NDArray[np.float64]
     """Where each region lies in its cached picture."""
-
-    def seen(self, outputs: np.ndarray) -> Iterator[Seen]:
-        """As the recogniser would pass them on, given its outputs for each slot."""
-        start = 0
-        for record in self.records:
-            regions = [dict(region) for region in record["regions"]]
-            yield Seen(Frame(record | {"regions": regions}), regions, outputs[start : start + len(regions)])
-            start += len(regions)
 
 
 def animal_crops(job: Job, counter: PeakCounter) -> tuple[Crops, Crops]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, normalize
+from torch.nn.functional import cross_entropy
 
 from ccrtools.analysis.precision import mean_average_precision
 from ccrtools.errors import SetupError
@@ -16,13 +16,13 @@ from ccrtools.media.picture import Pixels
 from ccrtools.networks.ccr import Classifier, PeakCounter
 from ccrtools.stages.naming import SHARPNESS
 from ccrtools.training.animal_crops import Crops, animal_crops
-from ccrtools.training.augment import degraded, mirroring, recoloured, strangely_coloured, window
+from ccrtools.training.augment import boxed, degraded, mirroring, recoloured, strangely_coloured, window
 from ccrtools.training.job import Job
 from ccrtools.training.loop import Batch, Schedule, fit, shuffled
 from ccrtools.training.peak_counter import NOBODY_FOUND
 from ccrtools.training.summary import Validated
-from ccrtools.training.trust import calibrated_card, validated
-from ccrtools.training.whose import first_targets, targets_from
+from ccrtools.training.trust import calibrated_card, chosen_sure_peak, upheld, validated
+from ccrtools.training.whose import Features, first_targets, targets_from
 
 BATCH = 32
 RATE, HEAD_RATE = 5e-4, 3e-3
@@ -31,15 +31,6 @@ MARGIN = 0.2
 LOG_ZOOM, LOG_STRETCH, SHIFT, DEGREES = 0.2, 0.12, 0.08, 15
 STRANGE_SHARE = 0.4  # of the crops that show nobody known
 FIRST_SHARE = 1 / 3
-
-
-class _Features(nn.Module):
-    def __init__(self, recogniser: Classifier) -> None:
-        super().__init__()
-        self.backbone = recogniser.backbone
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        return normalize(self.backbone(pixels)[0].float().mean((2, 3)))
 
 
 def train_animal_recogniser(job: Job, counter: PeakCounter, recogniser: Classifier) -> Validated:
@@ -53,23 +44,26 @@ def train_animal_recogniser(job: Job, counter: PeakCounter, recogniser: Classifi
             raise SetupError(NOBODY_FOUND)
 
         def validate() -> float:
-            scores = validated(job.card, validation, _outputs(job, recogniser, validation)).scores
+            scores = validated(job.card, validation.records, _outputs(job, recogniser, validation)).scores
             return mean_average_precision(scores, held.present, held.scored)
 
+        recogniser.backbone.freeze_early_layers()
         loss = _loss(recogniser, job.kept)
-        targets = first_targets(_outputs(job, _Features(recogniser), training), training, truth)
+        targets = first_targets(_outputs(job, Features(recogniser.backbone), training), training.records, truth)
         steps = max(math.ceil(len(targets) / BATCH), FEWEST_STEPS_AN_EPOCH)
         if first := math.floor(job.recipe.passes * FIRST_SHARE):
             schedule = Schedule("recogniser, first pass", steps * first, RATE, HEAD_RATE)
             fit(recogniser, _batches(job, training, targets), loss, schedule, job.runtime)
-            targets = targets_from(SHARPNESS * _outputs(job, recogniser, training), training, truth)
+            targets = targets_from(SHARPNESS * _outputs(job, recogniser, training), training.records, truth)
         epochs = job.recipe.passes - first
         schedule = Schedule("recogniser", steps * epochs, RATE, HEAD_RATE, epochs)
         epoch = fit(recogniser, _batches(job, training, targets), loss, schedule, job.runtime, validate)
         outputs = _outputs(job, recogniser, validation)
-        card = calibrated_card(job.card, validation, outputs, held)
+        sure_peak = chosen_sure_peak(validation.records, outputs, held)
+        records, outputs = upheld(validation.records, outputs, sure_peak)
+        card = calibrated_card(replace(job.card, sure_peak=sure_peak), records, outputs, held)
         job.card = replace(card, training=card.training | {"best_epoch": first + epoch})
-        return validated(job.card, validation, outputs)
+        return validated(job.card, records, outputs)
 
 
 def _loss(recogniser: Classifier, is_kept: np.ndarray) -> Callable[[Tensor, Tensor], Tensor]:
@@ -96,9 +90,9 @@ def _view(
 ) -> Pixels:
     """A region at the recogniser's size; with `rng`, as if the counter had placed it a little differently."""
     box = crops.boxes[slot]
-    centre, sides = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
     if rng is None:
-        return window(crops.cache[slot], size, centre, size / sides)
+        return boxed(crops.cache[slot], box, size)
+    centre, sides = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
     zoom = np.exp(rng.uniform(-LOG_ZOOM, LOG_ZOOM) + rng.uniform(-LOG_STRETCH, LOG_STRETCH, 2)) * mirroring(
         rng, mirrors
     )

@@ -50,6 +50,10 @@ def window(pixels: Pixels, size: Size, centre: NDArray, zoom: NDArray | float, d
     return np.asarray(cv2.warpAffine(pixels, np.column_stack([matrix, shift]), size, borderValue=MID_GREY), np.uint8)
 
 
+def boxed(pixels: Pixels, box: NDArray, size: Size) -> Pixels:
+    return window(pixels, size, (box[:2] + box[2:]) / 2, size / (box[2:] - box[:2]))
+
+
 def mirroring(rng: Generator, mirrors: bool) -> NDArray[np.int64]:
     """A factor for a zoom."""
     return np.array([-1 if mirrors and rng.random() < 0.5 else 1, 1])

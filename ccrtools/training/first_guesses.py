@@ -11,7 +11,8 @@ from ccrtools.training.job import Job
 from ccrtools.training.samples import Rows
 
 ROUNDS = 3
-SHRINKAGE, WEIGHT_PENALTY = 0.1, 0.002
+SHRINKAGE, WEIGHT_PENALTY = 0.1, 0.02
+EMPTIEST_SHARE = 0.1
 BACKGROUND_SHARE, HARDEST_OF_EMPTY = 0.1, 10
 
 
@@ -25,7 +26,7 @@ class _CoarseFeatures(nn.Module):
 
 
 def first_maps(job: Job, counter: PeakCounter, rows: Rows) -> list[Cam]:
-    """Start from the direction in which a frame's features move as its count rises; then learn from its own peaks.
+    """Start from what grows commoner as the count rises and is unlike the emptiest frames; then learn from its peaks.
 
     Training the whole counter on counts instead lets its peaks drift to the animals' edges.
     """
@@ -34,9 +35,10 @@ def first_maps(job: Job, counter: PeakCounter, rows: Rows) -> list[Cam]:
     cells = torch.from_numpy(found).flatten(2).transpose(1, 2).contiguous()
     cells -= cells.mean((0, 1))
     counts = torch.from_numpy(job.samples.truth.count[rows]).float()[:, None]
-    covariance = torch.cov(cells.flatten(0, 1).T)
-    covariance += torch.eye(channels) * SHRINKAGE * covariance.diag().mean()
-    logits = cells @ torch.linalg.solve(covariance, (cells.mean(1) * (counts - counts.mean())).mean(0))
+    rising = cells @ (_precision(cells) @ (cells.mean(1) * (counts - counts.mean())).mean(0))
+    scenery = cells[counts[:, 0] <= counts.quantile(EMPTIEST_SHARE)]
+    oddness = _distances(cells - scenery.mean((0, 1)), _precision(scenery))
+    logits = rising / rising.std() + oddness / oddness.std()
     for _ in range(ROUNDS):
         maps = logits.view(frames, 1, height, width)
         peaks = torch.where(maps == max_pool2d(maps, 3, 1, 1), maps, -torch.inf).flatten(1)
@@ -52,6 +54,16 @@ def first_maps(job: Job, counter: PeakCounter, rows: Rows) -> list[Cam]:
     heats = (pad(fine, (0, 1, 0, 1), "replicate")[:, 0] / 2).sigmoid().numpy()
     shares = (counter.head.bias.detach()[1:].exp().cpu().numpy() / job.samples.cache.size).astype(np.float32)  # type: ignore[union-attr]
     return [Cam.of_peaks(heat, np.broadcast_to(shares[:, None, None], (2, *heat.shape)), 0) for heat in heats]
+
+
+def _precision(cells: Tensor) -> Tensor:
+    covariance = torch.cov(cells.flatten(0, 1).T)
+    return torch.linalg.inv(covariance + torch.eye(len(covariance)) * SHRINKAGE * covariance.diag().mean())
+
+
+def _distances(offsets: Tensor, precision: Tensor) -> Tensor:
+    """Mahalanobis distances, a frame at a time to spare memory."""
+    return torch.stack([((frame @ precision) * frame).sum(1).sqrt() for frame in offsets])
 
 
 def _logistic(positives: Tensor, negatives: Tensor) -> tuple[Tensor, Tensor]:

@@ -37,8 +37,8 @@ class Job:
         return self.rng.spawn(1)[0]
 
     def counted(self, counter: nn.Module, rows: Rows) -> Iterator[Frame]:
-        """The `count` stage itself, on samples, with the counter as it now stands."""
-        model = Model(replace(self.card, used_for={}), weights_of(counter=counter), self.runtime)
+        """The `count` stage itself, on samples, with the counter as it now stands and no second look."""
+        model = Model(replace(self.card, used_for={}, sure_peak=0), weights_of(counter=counter), self.runtime)
         return count_frames(self.samples.frames(rows.tolist()), model)
 
     def outputs(self, network: nn.Module, pixels_at: Callable[[int], Pixels], places: Rows) -> np.ndarray:

@@ -17,13 +17,14 @@ Boxes = NDArray[np.float64]
 SIDE, REACH = 48, 2.0  # a patch has SIDE pixels, and reaches REACH half-widths from its box's centre
 AXIS = (np.arange(SIDE) + 0.5) * 2 * REACH / SIDE - REACH
 RADIUS = np.hypot(AXIS, AXIS[:, None])
-INSIDE, RING = RADIUS < 0.9, (RADIUS > 1.3) & (RADIUS < REACH)
+INSIDE, RING, FAR = RADIUS < 0.9, (RADIUS > 1.3) & (RADIUS < REACH), RADIUS > 1.6
 PRIOR = 6 * (1 - RADIUS)
 """The log odds that a pixel is the animal, from its place alone. Where colour says nothing, a box stays put."""
 PRIOR_AREA = expit(PRIOR).sum()
 COLOUR_WEIGHT, COLOUR_BIAS = 2.0, 1.2  # the bias makes up for parts of an animal that match the background
 COLOURS = 16 * 7 * 7
 SMALLEST_HALF_SIDE = 6
+EDGE_LEVELS = 12
 
 
 def animal_colours(labelled: Iterable[tuple[Pixels, Boxes]]) -> NDArray[np.float64]:
@@ -31,7 +32,7 @@ def animal_colours(labelled: Iterable[tuple[Pixels, Boxes]]) -> NDArray[np.float
     counts = np.zeros((2, COLOURS))
     for pixels, boxes in labelled:
         for box in boxes:
-            colours = _colours(pixels, (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2)
+            colours = _colours(_patch(pixels, (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2))
             counts += [np.bincount(colours[where], minlength=COLOURS) for where in (INSIDE, RING)]
     return _log_odds(counts, 0.0005)
 
@@ -45,10 +46,12 @@ def fitted(pixels: Pixels, boxes: Boxes, usual_odds: NDArray[np.float64], rounds
     size = np.array(pixels.shape[1::-1])
     centres, halves = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
     for _, i in product(range(rounds), range(len(boxes))):
-        is_own, colours = _own_pixels(i, centres, halves, size), _colours(pixels, centres[i], halves[i])
+        patch = _patch(pixels, centres[i], halves[i])
+        is_own, colours = _own_pixels(i, centres, halves, size), _colours(patch)
         counts = np.array([np.bincount(colours[where & is_own], minlength=COLOURS) for where in (INSIDE, RING)])
         local, usual = (cv2.GaussianBlur(odds[colours], (0, 0), 1.2) for odds in (_log_odds(counts, 0.002), usual_odds))
         odds = np.minimum(local, np.maximum(2 * usual + 0.5, -0.5))
+        odds = np.where(_open_ground(patch), np.minimum(odds, 0), odds)
         contrast = np.clip(odds[INSIDE].mean(), 0, 1)
         mask = is_own * expit(PRIOR + COLOUR_WEIGHT * odds + COLOUR_BIAS * contrast)
         if (area := mask.sum()) > PRIOR_AREA / 20:
@@ -72,8 +75,19 @@ def _own_pixels(i: int, centres: NDArray, halves: NDArray, size: NDArray) -> NDA
     return is_own
 
 
-def _colours(pixels: Pixels, centre: NDArray, halves: NDArray) -> NDArray[np.int64]:
-    patch = window(pixels, (SIDE, SIDE), centre, SIDE / (2 * REACH * halves))
+def _patch(pixels: Pixels, centre: NDArray, halves: NDArray) -> Pixels:
+    return window(pixels, (SIDE, SIDE), centre, SIDE / (2 * REACH * halves))
+
+
+def _open_ground(patch: Pixels) -> NDArray[np.bool_]:
+    """What can be reached from far outside the box without crossing an edge, whatever its colour."""
+    steps = cv2.morphologyEx(cv2.medianBlur(patch, 3), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(2)
+    found, areas = cv2.connectedComponents((steps < EDGE_LEVELS).view(np.uint8), connectivity=4)
+    reaches_out = np.bincount(areas[FAR], minlength=found) > FAR.sum() / 60
+    return reaches_out[areas] & (areas > 0)
+
+
+def _colours(patch: Pixels) -> NDArray[np.int64]:
     lightness, green_red, blue_yellow = cv2.cvtColor(patch, cv2.COLOR_RGB2LAB).astype(np.int64).transpose(2, 0, 1)
     return lightness // 16 * 49 + ((green_red - 114) // 4).clip(0, 6) * 7 + ((blue_yellow - 107) // 6).clip(0, 6)
 

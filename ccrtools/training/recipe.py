@@ -17,7 +17,7 @@ class Preset:
 
 
 PRESETS = {
-    "best": Preset(counter="peaks", recogniser="cosine", side=128, epochs=4, mirrors=False),
+    "best": Preset(counter="peaks", recogniser="cosine", side=128, epochs=3, mirrors=False),
     "paper": Preset(counter="classes", recogniser="classes", side=224, epochs=8, mirrors=True),
     "baseline": Preset(counter=None, recogniser="classes", side=224, epochs=8, mirrors=True),
 }

@@ -1,37 +1,68 @@
-"""Calibrating scores on validation footage, and deciding when an animal is too unfamiliar to name."""
+"""What validation footage decides: which peaks to doubt, what scores mean, and who is too unfamiliar to name."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
+from ccrtools import console
 from ccrtools.labels.tags import Truth
 from ccrtools.networks.calibration import fit_calibration
 from ccrtools.networks.model_file import Card
+from ccrtools.records import Record
 from ccrtools.stages.naming import UNCALIBRATED, evidence_of
 from ccrtools.stages.pooling import SMOOTH_SECONDS, pooled
 from ccrtools.stages.recognise import named
-from ccrtools.training.animal_crops import Crops
+from ccrtools.stages.second_look import is_upheld
 from ccrtools.training.summary import FEWEST_FOR_A_THRESHOLD, Validated
+from ccrtools.training.whose import as_seen
 
 STRANGER_RATIO = 0.94  # of the usual likeness; chosen on validation footage with three individuals held out
 MOST_REFUSED_SHARE = 0.15
+MOST_DOUBTED_SHARE = 0.25  # of validation's peaks; each second look costs a pass of the recogniser
+COUNTING_SLACK = 0.005
 
 
-def validated(card: Card, crops: Crops, outputs: np.ndarray) -> Validated:
+def about_as_good(choices: np.ndarray, shares_exact: np.ndarray) -> np.ndarray:
+    return choices[shares_exact >= shares_exact.max() - COUNTING_SLACK]
+
+
+def chosen_sure_peak(records: Sequence[Record], outputs: np.ndarray, truth: Truth) -> float:
+    """The highest that counts about as well as any: new places bring false peaks that validation does not show."""
+    heights = [region["score"] for record in records for region in record["regions"]]
+    choices = np.quantile(heights, np.linspace(0, MOST_DOUBTED_SHARE, 11)).round(3)
+    choices[0] = 0
+    counts = np.array([[is_upheld(seen, sure).sum() for sure in choices] for seen in as_seen(records, outputs)])
+    exact = (counts == truth.count[:, None]).sum(0) / max((truth.count >= 0).sum(), 1)
+    place = about_as_good(np.arange(len(choices)), exact)[-1]
+    console.note(f"counter: {exact[place]:.1%} of validation frames are counted exactly")
+    return float(choices[place])
+
+
+def upheld(records: Sequence[Record], outputs: np.ndarray, sure_peak: float) -> tuple[list[Record], np.ndarray]:
+    """The records and outputs without the regions that a second look dismisses."""
+    masks = [is_upheld(seen, sure_peak) for seen in as_seen(records, outputs)]
+    kept = [r | {"regions": list(compress(r["regions"], mask))} for r, mask in zip(records, masks, strict=True)]
+    return kept, outputs[np.concatenate(masks)]
+
+
+def validated(card: Card, records: Sequence[Record], outputs: np.ndarray) -> Validated:
     """What `recognise` would give, with 0.5 as every threshold."""
-    records = [frame.record for frame in named(crops.seen(outputs), replace(card, used_for={}, thresholds={}), None)]
+    frames = named(as_seen(records, outputs), replace(card, used_for={}, thresholds={}), None)
+    records = [frame.record for frame in frames]
     scores = np.array([list(record["scores"].values()) for record in records])
     return Validated(
         scores, np.array([np.isin(card.names, record["names"]) for record in records]), least_threshold=0.5
     )
 
 
-def calibrated_card(card: Card, crops: Crops, outputs: np.ndarray, truth: Truth) -> Card:
+def calibrated_card(card: Card, records: Sequence[Record], outputs: np.ndarray, truth: Truth) -> Card:
     """With a calibration, and the least likeness that earns each name."""
     cases, answers, alike = [], [], []
     columns = np.arange(len(card.names))
     for seen, present, scored in zip(
-        pooled(crops.seen(outputs), SMOOTH_SECONDS), truth.present, truth.scored, strict=True
+        pooled(as_seen(records, outputs), SMOOTH_SECONDS), truth.present, truth.scored, strict=True
     ):
         if seen.regions:
             evidence = evidence_of(seen)
