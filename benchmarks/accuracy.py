@@ -10,15 +10,17 @@ import argparse
 import csv
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness import DATA, compose, pipe, require_data
 
-from ccrtools.networks.model_file import read_card
+from ccrtools.networks.model_file import read_card, read_weights, write_model
 
 BACKBONES = {"resnet18": "resnet18.tv_in1k", "dinov2": "vit_small_patch14_dinov2.lvd142m"}
 HELD_OUT = (2, 5, 8)  # places in the alphabet of the individuals whom the `known` footage never shows
+
+PARTS = {"second-look": {"sure_peak": 0}, "calibration": {"calibration": []}, "stranger-floor": {"least_likeness": {}}}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Study:
     inference: tuple[str, ...] = ()
     model_of: str | None = None
     counter_of: str | None = None
+    switched_off: dict = field(default_factory=dict)
+    """Fields of the model's card to replace."""
 
 
 STUDIES = {f"cows-{p}-habits": Study("cows", p, "habits") for p in ("best", "paper", "baseline")}
@@ -40,11 +44,13 @@ for species in ("cows", "chimps"):
         f"{species}-best-strangers": Study(species, "best", "known"),
         f"{species}-best-unsmoothed": Study(species, "best", inference=("--smooth", "0"), model_of=f"{species}-best"),
     }
+    for part, off in PARTS.items():
+        STUDIES[f"{species}-best-no-{part}"] = Study(species, "best", model_of=f"{species}-best", switched_off=off)
     for preset in ("best", "paper"):
         name = f"{species}-{preset}"
         STUDIES[f"{name}-float32"] = Study(species, preset, inference=("--precision", "float32"), model_of=name)
 for name, backbone in BACKBONES.items():  # with one counter and on fewer frames, so that all four are affordable
-    short = ("--backbone", backbone, "--every", "8", "--epochs", "3")
+    short = ("--backbone", backbone, "--every", "12", "--epochs", "2")
     STUDIES[f"chimps-{name}-tuned"] = Study("chimps", "best", training=short, counter_of="chimps-best")
     STUDIES[f"chimps-{name}-frozen"] = Study("chimps", "best", training=(*short, "--frozen"), counter_of="chimps-best")
 
@@ -63,7 +69,7 @@ def training_footage(work: Path, study: Study) -> Path:
             for place, photos in enumerate(sorted((portraits / split).iterdir())):
                 if place not in HELD_OUT:
                     (known / split / photos.name).symlink_to(photos.resolve())
-    return compose(known, folder, "--test-videos", "0")
+    return compose(known, folder, "--train-videos", "6", "--test-videos", "0")
 
 
 def trained(work: Path, name: str) -> tuple[Path, float]:
@@ -111,15 +117,22 @@ def overlap(box: list[float], true: list[float]) -> float:
 def measured(work: Path, name: str, split: str) -> dict:
     study = STUDIES[name]
     models, minutes = trained(work, study.model_of or name)
+    if study.switched_off:
+        whole, models = models, work / "models" / name
+        write_model(models, replace(read_card(whole), **study.switched_off), read_weights(whole))
     card, footage = read_card(models), compose(DATA / study.species, work / study.species)
     results, boxes = work / f"{name}-{split}-{card.id}.jsonl", footage / f"{split}-boxes.csv"
+    is_placed = not (study.model_of or study.counter_of or study.footage)
     if not results.exists():
         named = ["run", footage / split, "--models", models, *study.inference]
-        results.write_bytes(pipe(named, ["localise", "--models", models]))
-    lines = pipe(["eval-ap", results, "--labels", footage / f"{split}.csv", "--boxes", boxes]).splitlines()
+        results.write_bytes(pipe(named, ["localise", "--models", models]) if is_placed else pipe(named))
+    placing = ["--boxes", boxes] if is_placed else []
+    lines = pipe(["eval-ap", results, "--labels", footage / f"{split}.csv", *placing]).splitlines()
     summary = json.loads(lines[-1])
     keys = ("map", "map_interval", "miap", "count_accuracy", "calibration_error", "location_accuracy")
-    figures = {"study": name, "split": split, "training_minutes": minutes} | {key: summary[key] for key in keys}
+    figures = {"study": name, "split": split, "training_minutes": minutes} | {
+        k: summary[k] for k in keys if k in summary
+    }
     figures |= region_figures(results, boxes, card.names) if card.region_kind == "animal" else {}
     return {key: round(value, 4) if isinstance(value, float) else value for key, value in figures.items()}
 

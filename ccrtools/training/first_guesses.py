@@ -37,7 +37,7 @@ def first_maps(job: Job, counter: PeakCounter, rows: Rows) -> list[Cam]:
     counts = torch.from_numpy(job.samples.truth.count[rows]).float()[:, None]
     rising = cells @ (_precision(cells) @ (cells.mean(1) * (counts - counts.mean())).mean(0))
     scenery = cells[counts[:, 0] <= counts.quantile(EMPTIEST_SHARE)]
-    oddness = _distances(cells - scenery.mean((0, 1)), _precision(scenery))
+    oddness = _distances(cells, scenery)
     logits = rising / rising.std() + oddness / oddness.std()
     for _ in range(ROUNDS):
         maps = logits.view(frames, 1, height, width)
@@ -61,8 +61,10 @@ def _precision(cells: Tensor) -> Tensor:
     return torch.linalg.inv(covariance + torch.eye(len(covariance)) * SHRINKAGE * covariance.diag().mean())
 
 
-def _distances(offsets: Tensor, precision: Tensor) -> Tensor:
-    """Mahalanobis distances, a frame at a time to spare memory."""
+def _distances(cells: Tensor, usual: Tensor) -> Tensor:
+    """Mahalanobis distances from the usual cells, a frame at a time to spare memory."""
+    mean, precision = usual.mean((0, 1)), _precision(usual)
+    offsets = (frame - mean for frame in cells)
     return torch.stack([((frame @ precision) * frame).sum(1).sqrt() for frame in offsets])
 
 

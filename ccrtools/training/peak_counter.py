@@ -7,34 +7,29 @@ is better than the last.
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ccrtools.errors import SetupError
-from ccrtools.media.picture import Pixels
 from ccrtools.networks.ccr import PeakCounter
-from ccrtools.records import Record
 from ccrtools.stages.cam import Cam
 from ccrtools.stages.crop import peaks_in
-from ccrtools.training.augment import boxed
 from ccrtools.training.first_guesses import first_maps
+from ccrtools.training.guesses import guesses_in
 from ccrtools.training.job import Job
 from ccrtools.training.loop import Schedule, fit
-from ccrtools.training.outline import animal_colours, fitted
-from ccrtools.training.peak_batches import Guess, peak_batches, peak_loss
+from ccrtools.training.peak_batches import peak_batches, peak_loss
 from ccrtools.training.samples import Rows, spread
 from ccrtools.training.trust import about_as_good
-from ccrtools.training.whose import Features, first_targets
+from ccrtools.training.whose import Features
 
 ROUND_SHARES = (0.2, 0.2, 0.6)
 """Of all training steps."""
 STEPS_A_SAMPLE, FEWEST_STEPS, MOST_STEPS = 0.42, 300, 6000
 ROUND_SAMPLES, LAST_ROUND_SAMPLES, MOST_VALIDATION_SAMPLES = 720, 6000, 2000
 FIRST_ROUND_PIXELS = 200_000_000  # its features are all in memory at once
-DECOYS = 2
-CROP_SIDE, NAME_WEIGHT = 64, 2
 RATE = 1e-3
 THRESHOLDS = np.arange(0.1, 0.71, 0.025).round(3)
 NOBODY_FOUND = "the counter found no animal. Check the tags' times; for tiny animals, raise --count-width."
@@ -59,56 +54,19 @@ def train_peak_counter(job: Job, counter: PeakCounter, is_new: bool) -> None:
             rows, min(most, FIRST_ROUND_PIXELS // math.prod(job.samples.cache.size)) if is_first else most, number
         )
         cams = first_maps(job, counter, chosen) if is_first else _cams(job, counter, chosen)
-        guesses = _guesses(job, chosen, cams, features, fitting_rounds=8 if is_first else 4)
+        guesses = guesses_in(job, chosen, cams, features, fitting_rounds=8 if is_first else 4)
         if not any(len(guess.animals) for guess in guesses):
             raise SetupError(NOBODY_FOUND)
         if is_first:  # a peak that lost out is still often an animal, so only empty frames give decoys
             guesses = [replace(g, decoys=g.decoys[:0]) if len(g.animals) else g for g in guesses]
         schedule = Schedule(f"counter, round {number + 1} of {len(shares)}", round(steps * share), RATE)
-        fit(
-            counter,
-            peak_batches(job.samples, guesses, job.recipe.mirrors, job.own_rng()),
-            peak_loss,
-            schedule,
-            job.runtime,
-        )
+        batches = peak_batches(job.samples, guesses, job.recipe.mirrors, job.own_rng())
+        fit(counter, batches, peak_loss, schedule, job.runtime)
     _choose_threshold(job, counter)
 
 
 def _cams(job: Job, counter: PeakCounter, rows: Rows) -> Iterator[Cam]:
     return (Cam.of_record(frame.record) for frame in job.counted(counter, rows))
-
-
-def _guesses(job: Job, rows: Rows, cams: Iterable[Cam], features: Features, fitting_rounds: int) -> list[Guess]:
-    counts, size, pixels = job.samples.truth.count, job.samples.cache.size, job.samples.pixels
-    records = []
-    for row, cam in zip(rows.tolist(), cams, strict=True):
-        peaks = peaks_in(cam, 0, counts[row] + DECOYS)
-        if len(peaks) >= counts[row]:  # else an animal would be taught as background
-            regions = [{"box": box * (*size, *size), "score": height} for box, height in peaks]
-            records.append(job.samples.records[row] | {"row": row, "regions": regions})
-    rough = []
-    for record, belief in zip(records, _beliefs(job, records, features), strict=True):
-        boxes = np.array([region["box"] for region in record["regions"]]).reshape(-1, 4)[np.argsort(-belief)]
-        rough.append(Guess(record["row"], *np.split(boxes, [counts[record["row"]]])))
-    colours = animal_colours((pixels(guess.row), guess.animals) for guess in rough)
-    return [replace(g, animals=fitted(pixels(g.row), g.animals, colours, fitting_rounds)) for g in rough]
-
-
-def _beliefs(job: Job, records: list[Record], features: Features) -> list[np.ndarray]:
-    """How surely each peak is a tagged animal. By height alone, a plain animal can lose out to scenery for good."""
-    found = [(record["row"], region) for record in records for region in record["regions"]]
-
-    def crop(place: int) -> Pixels:
-        row, region = found[place]
-        return boxed(job.samples.pixels(row), region["box"], (CROP_SIDE, CROP_SIDE))
-
-    heights = np.array([region["score"] for _, region in found])
-    if found:
-        truth = job.samples.truth[np.array([record["row"] for record in records])]
-        named = first_targets(job.outputs(features, crop, np.arange(len(found))).astype(float), records, truth)
-        heights = heights + NAME_WEIGHT * named[:, :-1].sum(1)
-    return np.split(heights, np.cumsum([len(record["regions"]) for record in records])[:-1]) if records else []
 
 
 def _choose_threshold(job: Job, counter: PeakCounter) -> None:

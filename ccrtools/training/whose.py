@@ -51,7 +51,7 @@ def targets_from(logits: Floats, records: Sequence[Record], truth: Truth) -> Flo
     starts, targets = lengths.cumsum() - lengths, np.zeros_like(logits)
     peaks = np.array([region["score"] for record in records for region in record["regions"]]).clip(0.05, 0.95)
     odds = np.exp((logits[:, :-1] - logits[:, -1:]).clip(-12, 12)) * (peaks / (1 - peaks))[:, None]
-    is_complete, has_stranger = np.asarray(truth.taught.all(1)), truth.count > truth.present.sum(1)
+    is_complete, has_stranger = np.asarray(truth.taught.all(1)), truth.strangers > 0
     for length in np.unique(lengths[lengths > 0]):  # frames with equally many regions go through together
         frames = np.flatnonzero(lengths == length)
         slots, present = starts[frames, None] + np.arange(length), truth.present[frames, None]

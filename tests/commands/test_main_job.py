@@ -1,11 +1,14 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+
+from ccrtools.networks.model_file import read_card, read_weights, write_model
 
 EXACT = ("--precision", "float32", "--device", "cpu")
 
@@ -49,6 +52,17 @@ def test_the_default_preset_counts_names_and_places_unseen_animals(ccr, best, tr
         "eval-ap", "--labels", troop / "test.csv", "--boxes", troop / "test-boxes.csv", given=located
     ).records[-1]
     assert summary["map"] > 0.9 and summary["count_accuracy"] > 0.85 and summary["location_accuracy"] > 0.9
+
+
+def test_a_second_look_dismisses_scenery_that_a_low_threshold_lets_in(ccr, best, troop, named):
+    card, counts = replace(read_card(best), map_threshold=0.04), []
+    for folder, sure_peak in (("trusting", 0), ("doubting", 0.5)):
+        write_model(Path(folder), replace(card, sure_peak=sure_peak), read_weights(best))
+        records = ccr("crop", given=ccr("count", troop / "test", "--models", folder)).records
+        assert all(record["count"] == len(record["regions"]) for record in records)
+        counts.append(np.array([record["count"] for record in records]))
+    true = np.array([record["count"] for record in named.records])
+    assert np.mean(counts[0] > true) > 0.2 and np.mean(counts[1] == true) > 0.9
 
 
 def test_each_animal_has_one_region_and_no_name_goes_to_two(named):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -41,6 +43,15 @@ def test_each_peak_gives_a_region_of_its_own_size(ccr):
     assert len(ccr("crop", "--threshold", 0.1, given=given).records[0]["regions"]) == 3
 
 
+def test_a_dismissed_peak_gives_no_region_at_any_threshold(ccr):
+    heat = np.zeros((36, 64), np.float32)
+    heat[10, 10], heat[20, 40], heat[30, 5] = 0.9, 0.6, 0.2
+    given = [record(replace(Cam.of_peaks(heat, np.full((2, 36, 64), 0.1, np.float32), 0.5), dismissed=[1]))]
+    for threshold, scores in ((0.5, [0.9]), (0.1, [0.9, 0.2])):
+        regions = ccr("crop", "--threshold", threshold, given=given).records[0]["regions"]
+        assert [region["score"] for region in regions] == pytest.approx(scores, abs=0.01)
+
+
 def test_other_keys_and_other_kinds_of_region_pass_through(ccr):
     face, old = {"box": [1, 2, 3, 4], "kind": "face"}, {"box": [1, 2, 3, 4], "kind": "group"}
     given = [record(Cam.of_activation(np.eye(7, dtype=np.float32), 0.5), note={"by": "Zoé"}, regions=[old, face])]
@@ -50,7 +61,9 @@ def test_other_keys_and_other_kinds_of_region_pass_through(ccr):
     assert ccr("crop", "--keep-cam", given=given).records[0]["cam"] == given[0]["cam"]
 
 
-@pytest.mark.parametrize("damage", [{"data": "x"}, {"width": 8}, {"kind": "other"}, {"threshold": "high"}])
+@pytest.mark.parametrize(
+    "damage", [{"data": "x"}, {"dismissed": 3}, {"width": 8}, {"kind": "other"}, {"threshold": "high"}]
+)
 def test_a_damaged_map_is_reported_and_the_rest_is_done(ccr, damage):
     good = record(Cam.of_activation(np.eye(7, dtype=np.float32), 0.5))
     outcome = ccr("crop", given=[good | {"cam": good["cam"] | damage}, good])

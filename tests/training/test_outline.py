@@ -13,4 +13,4 @@ def test_boxes_of_one_size_settle_on_each_animals_own_and_do_not_grow_over_smoot
         colours = animal_colours(guesses)
         guesses = [(pixels, fitted(pixels, boxes, colours, 4)) for pixels, boxes in guesses]
     found, true = (np.concatenate([boxes[:, 2] - boxes[:, 0] for _, boxes in own]) for own in (guesses, frames))
-    assert np.mean((found > 0.6 * true) & (found < 1.5 * true)) > 0.75
+    assert np.mean((found > 0.6 * true) & (found < 1.5 * true)) > 0.75 and np.mean(found > 2.5 * true) < 0.03
