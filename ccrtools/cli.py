@@ -14,11 +14,13 @@ from ccrtools.commands.count import count
 from ccrtools.commands.crop import crop
 from ccrtools.commands.ebp import ebp
 from ccrtools.commands.eval_ap import eval_ap
+from ccrtools.commands.export import export
 from ccrtools.commands.frames import frames
 from ccrtools.commands.localise import localise
 from ccrtools.commands.options import with_groups
 from ccrtools.commands.recognise import recognise
 from ccrtools.commands.run import run
+from ccrtools.commands.track import track
 from ccrtools.commands.train_ccr import train_ccr
 from ccrtools.errors import InputError, OutputClosed, SetupError, cause_of
 
@@ -29,7 +31,7 @@ app = typer.Typer(name="ccrtools", pretty_exceptions_enable=False, **_STYLE)
 train = typer.Typer(help="Train a model.\n\nExample: ccrtools train ccr tags.csv", **_STYLE)
 train.command("ccr")(with_groups(train_ccr))
 app.add_typer(train, name="train")
-for _command in (count, crop, recognise, run, frames, cam, localise, ebp, eval_ap):
+for _command in (count, crop, recognise, run, frames, cam, localise, track, ebp, eval_ap, export):
     app.command()(with_groups(_command))
 
 

@@ -31,6 +31,20 @@ def safe_name(text: str) -> str:
     return f"{name.replace('.', '_')}-{digest(text)}".lstrip("-")
 
 
+def source_stem(source: str) -> str:
+    """How the names of files made from a source begin. Cameras reuse names, so it has a digest of the whole path."""
+    return f"{safe_name(Path(source).stem)}-{digest(source, 10)}"
+
+
+def check_unused(folder: Path) -> None:
+    """An `--out` folder must be new or empty: another run's files would pass for this one's, and inputs stay safe."""
+    try:
+        if folder.exists() and not (folder.is_dir() and all(entry.name == ".DS_Store" for entry in folder.iterdir())):
+            raise SetupError(f"{folder}: already holds something. Give --out a new or empty folder.")
+    except OSError as error:
+        raise unwritable(folder, error) from error
+
+
 def fingerprint(path: str | Path) -> str:
     """Knows a file by its content, whatever its name, from its size and a few pieces spread through it."""
     size = Path(path).stat().st_size

@@ -27,6 +27,7 @@ TIME_DECIMALS = SCORE_DECIMALS = 6
 MADE_BY = {
     "cam": "ccrtools count",
     "regions": "ccrtools count | ccrtools crop",
+    "track": "ccrtools track",
     "scores": "ccrtools recognise",
     "names": "ccrtools recognise",
     "locations": "ccrtools localise",
@@ -60,6 +61,7 @@ def _is_region(value: Any) -> bool:
         and type(value.get("kind", "")) is str
         and type(value.get("name") or "") is str
         and _is_number(value.get("score", 0))
+        and (value.get("track") is None or _is_index(value["track"]))
     )
 
 
@@ -171,8 +173,17 @@ def require(record: Record, *keys: str) -> None:
     """Stop, naming the missing stage, if the record lacks a key."""
     for key in keys:
         if key not in record:
-            stage = MADE_BY.get(key, "ccrtools frames")
-            raise SetupError(f"{place_of(record)} has no `{key}`. Pipe it through `{stage}` first.")
+            raise _lacking(record, key)
+
+
+def require_of_regions(record: Record, key: str) -> None:
+    if any(key not in region for region in record["regions"]):
+        raise _lacking(record, key)
+
+
+def _lacking(record: Record, key: str) -> SetupError:
+    stage = MADE_BY.get(key, "ccrtools frames")
+    return SetupError(f"{place_of(record)} has no `{key}`. Pipe it through `{stage}` first.")
 
 
 def place_of(record: Record) -> str:
@@ -213,10 +224,14 @@ def line_of(record: Record) -> bytes:
 
 
 def write_records(records: Iterable[Record]) -> None:
+    write_lines(map(line_of, records))
+
+
+def write_lines(lines: Iterable[bytes]) -> None:
     """To standard output, each line at once, so that the next stage never waits on a buffer."""
-    for record in records:
+    for line in lines:
         try:
-            sys.stdout.buffer.write(line_of(record))
+            sys.stdout.buffer.write(line)
             sys.stdout.buffer.flush()
         except OSError as error:
             if error.errno in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as the second

@@ -26,8 +26,7 @@ def crop(
     if out is None:
         write_records(records)
         return
-    from ccrtools.commands.emit import emit
+    from ccrtools.commands.emit import emit_regions
     from ccrtools.outputs.images import save_crops
-    from ccrtools.stages.pixels import with_pixels
 
-    emit(with_pixels(records, decode.reading(), lambda record: record["regions"]), out, save_crops)
+    emit_regions(records, decode.reading(), out, save_crops)

@@ -4,9 +4,18 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ccrtools.outputs.folder import OutFolder
-from ccrtools.records import write_records
+from ccrtools.records import Record, write_records
 from ccrtools.stages.frame import Frame
+from ccrtools.stages.pixels import with_pixels
+from ccrtools.stages.read import Reading
 
 
 def emit(frames: Iterable[Frame], out: Path | None, save_images: Callable[[OutFolder, Frame], None]) -> None:
     write_records(OutFolder(out).written(frames, save_images) if out else (frame.record for frame in frames))
+
+
+def emit_regions(
+    records: Iterable[Record], reading: Reading, out: Path, save_images: Callable[[OutFolder, Frame], None]
+) -> None:
+    """For a stage that holds no pixels of its own, so reads them only to save its regions."""
+    emit(with_pixels(records, reading, lambda record: record["regions"]), out, save_images)

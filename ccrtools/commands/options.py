@@ -41,6 +41,12 @@ Models = Annotated[Path, Option(envvar="CCRTOOLS_MODELS", metavar="DIR", help="T
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="Also write images and their records to this new or empty folder.")
 ]
+OutFiles = Annotated[
+    Path | None, Option(metavar="DIR", help="Write a file for each source to this new or empty folder instead.")
+]
+MinLength = Annotated[
+    float, Option(parser=_seconds, metavar="SECONDS", help="Leave out tracks that are shorter than this.")
+]
 Smooth = Annotated[
     float | None,
     Option(

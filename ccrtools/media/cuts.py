@@ -11,6 +11,8 @@ from ccrtools.media.picture import Picture, Pixels
 THUMBNAIL = (64, 36)
 NEARBY = np.ones((5, 5), np.uint8)
 LEAST_CHANGE = 0.19
+TAPER, LEAST_PAN_STRENGTH = cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F), 0.3
+MOST_CHANGE_IN_A_PAN = 0.06  # strict: a missed cut mixes two animals up, while a false one only splits a track
 RECENT_FRAMES, TIMES_RECENT = 3, 2.0
 
 
@@ -27,7 +29,18 @@ class CutFinder:
             return False
         change, usual = _change(previous, self._previous), median(self._recent)
         self._recent.append(change)
-        return change > max(LEAST_CHANGE, TIMES_RECENT * usual)
+        return change > max(LEAST_CHANGE, TIMES_RECENT * usual) and not _is_pan(previous, self._previous)
+
+
+def _is_pan(first: Pixels, second: Pixels) -> bool:
+    """Whether one picture is the other, shifted by up to a third of the frame."""
+    shift, strength = cv2.phaseCorrelate(first[..., 1].astype(np.float32), second[..., 1].astype(np.float32), TAPER)
+    (x, y), (width, height) = map(round, shift), THUMBNAIL
+    if not strength > LEAST_PAN_STRENGTH or abs(x) > width / 3 or abs(y) > height / 3:
+        return False
+    before = first[max(-y, 0) : height - max(y, 0), max(-x, 0) : width - max(x, 0)]
+    after = second[max(y, 0) : height - max(-y, 0), max(x, 0) : width - max(-x, 0)]
+    return _change(before, after) <= MOST_CHANGE_IN_A_PAN
 
 
 def _change(first: Pixels, second: Pixels) -> float:

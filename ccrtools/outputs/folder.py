@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ccrtools.errors import SetupError
-from ccrtools.files import digest, safe_name, unwritable
+from ccrtools.files import check_unused, source_stem, unwritable
 from ccrtools.media.picture import Pixels
 from ccrtools.media.stills import write_png
 from ccrtools.records import FOLDER_RECORDS, UNFINISHED_RECORDS, Record, line_of, with_image_paths
@@ -15,19 +14,13 @@ from ccrtools.threads import cores, map_ahead
 
 
 class OutFolder:
-    """It must be new or empty: images left by another run would pass for this one's, and inputs stay safe."""
-
     def __init__(self, path: Path) -> None:
+        check_unused(path)
         self.path = path
-        try:
-            if path.exists() and not (path.is_dir() and all(entry.name == ".DS_Store" for entry in path.iterdir())):
-                raise SetupError(f"{path}: already holds something. Give --out a new or empty folder.")
-        except OSError as error:
-            raise unwritable(path, error) from error
 
     def save(self, record: Record, pixels: Pixels, subfolder: str = "", part: str = "") -> str:
         """Write an image of a frame, or of a part of it, and return its path."""
-        stem = f"{safe_name(Path(record['source']).stem)}-{digest(record['source'], 10)}-{record['frame']:07}"
+        stem = f"{source_stem(record['source'])}-{record['frame']:07}"
         path = self.path / subfolder / f"{stem}{part and '-'}{part}.png"
         write_png(path, pixels)
         return str(path)

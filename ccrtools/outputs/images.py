@@ -2,7 +2,7 @@
 
 from ccrtools import console
 from ccrtools.errors import InputError
-from ccrtools.files import safe_name
+from ccrtools.files import safe_name, source_stem
 from ccrtools.networks.model_file import Card
 from ccrtools.outputs.drawing import annotated, beside_its_map, overlay
 from ccrtools.outputs.folder import OutFolder
@@ -34,6 +34,12 @@ def save_map(folder: OutFolder, frame: Frame, as_overlay: bool) -> None:
 def save_crops(folder: OutFolder, frame: Frame) -> None:
     for number, region in enumerate(frame.record["regions"]):
         _save_crop(folder, frame, region, number, "")
+
+
+def save_by_track(folder: OutFolder, frame: Frame) -> None:
+    for number, region in enumerate(frame.record["regions"]):
+        track = "untracked" if region["track"] is None else f"{source_stem(frame.record['source'])}-{region['track']}"
+        _save_crop(folder, frame, region, number, track)
 
 
 def save_by_name(folder: OutFolder, frame: Frame, card: Card) -> None:

@@ -57,7 +57,8 @@ class _Shot:
 
     def add(self, seen: Seen) -> None:
         time = seen.frame.record.get("time", 0)
-        ids = self._tracker.track_ids(time, [region["box"] for region in seen.regions])
+        by_place = self._tracker.track_ids(time, [region["box"] for region in seen.regions])
+        ids = [by_place[place] for place in range(len(seen.regions))]
         for track, row in zip(ids, seen.outputs, strict=True):
             self._tracks.setdefault(track, deque()).append((time, row))
         self._held.append((time, seen, ids))

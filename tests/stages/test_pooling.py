@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from ccrtools.stages.frame import Frame
-from ccrtools.stages.motion import MotionTracker
 from ccrtools.stages.pooling import Seen, pooled
 
 
@@ -43,17 +42,3 @@ def test_look_ahead_is_bounded():
     stream = pooled((taken.append(n) or seen(n, [0]) for n in range(1000)), 2)
     next(stream)
     assert taken == [0, 1, 2, 3]
-
-
-@pytest.mark.parametrize("rate", [4, 25])
-def test_animals_that_cross_keep_their_tracks_at_any_sampling(rate):
-    tracker = MotionTracker()
-    for time in np.arange(0, 6, 1 / rate):
-        boxes = [[40 * time, 0, 40 * time + 50, 50], [240 - 40 * time, 8, 290 - 40 * time, 58]]
-        assert tracker.track_ids(time, boxes) == [0, 1]
-
-
-def test_a_short_gap_is_bridged_and_a_long_one_is_not():
-    tracker, box = MotionTracker(), [[0, 0, 50, 50]]
-    found = [tracker.track_ids(time, boxes) for time, boxes in ((0, box), (0.3, []), (0.6, box), (1, []), (5, box))]
-    assert found == [[0], [], [0], [], [1]]

@@ -1,0 +1,105 @@
+"""`track` beside ByteTrack on real pedestrian clips, from the same public detections, scored by trackeval.
+
+    python benchmarks/tracking.py WORK
+
+Prints a JSON line for each clip, tracker and share of frames that have detections, then the speed of `motion`.
+Needs the `benchmark` extra.
+"""
+
+import argparse
+import contextlib
+import io
+import json
+import time
+from pathlib import Path
+
+import numpy as np
+import supervision
+import trackers
+import trackeval
+from harness import DATA, pipe, processor, require_data
+
+from ccrtools.records import clip_box
+
+SPEED_FRAMES = 50_000
+
+
+def detected(video: Path, every: int) -> list[dict]:
+    """The clip's records, with the detections of every Nth frame. Their scores have no bound, so they are mapped onto
+    0 to 1 with the lowest quarter under 0.5."""
+    table = np.loadtxt(video.with_name(f"{video.stem}-det.txt"), delimiter=",")
+    table[:, 6] = np.interp(table[:, 6], np.quantile(table[:, 6], (0, 0.25, 1)), (0.1, 0.5, 1))
+    records = [json.loads(line) for line in pipe(["frames", video, "--every", 1]).splitlines()]
+    for record in records:
+        rows = table[(table[:, 0] == record["frame"] + 1) & (record["frame"] % every == 0), 2:7].tolist()
+        size = record["width"], record["height"]
+        record["regions"] = [
+            {"box": clip_box((x, y, x + width, y + height), size), "kind": "body", "score": round(score, 3)}
+            for x, y, width, height, score in rows
+        ]
+    return records
+
+
+def byte_tracked(records: list[dict], trusts_all: bool) -> list[dict]:
+    tracker, tracked = trackers.ByteTrackTracker(frame_rate=1 / records[0]["until"]), []
+    for record in records:
+        boxes = np.array([region["box"] for region in record["regions"]], float).reshape(-1, 4)
+        scores = np.array([1 if trusts_all else region["score"] for region in record["regions"]], float)
+        found = tracker.update(supervision.Detections(boxes, confidence=scores))
+        pairs = zip(found.xyxy.tolist(), found.tracker_id.tolist(), strict=True)
+        tracked.append(record | {"regions": [{"box": box, "track": track + 1} for box, track in pairs if track >= 0]})
+    return tracked
+
+
+def saved(records: list[dict], path: Path) -> Path:
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def scored(table: bytes, video: Path, frames: int, work: Path) -> dict:
+    (work / "tracker").mkdir(exist_ok=True)
+    (work / "tracker" / f"{video.stem}.txt").write_bytes(table)
+    settings = {"GT_FOLDER": str(video.parent), "GT_LOC_FORMAT": "{gt_folder}/{seq}-gt.txt", "BENCHMARK": "MOT15"}
+    settings |= {"TRACKERS_FOLDER": str(work), "TRACKERS_TO_EVAL": ["tracker"], "TRACKER_SUB_FOLDER": ""}
+    settings |= {"SKIP_SPLIT_FOL": True, "SEQ_INFO": {video.stem: frames}}
+    with contextlib.redirect_stdout(io.StringIO()):
+        dataset = trackeval.datasets.MotChallenge2DBox(settings)
+        data = dataset.get_preprocessed_seq_data(dataset.get_raw_seq_data("tracker", video.stem), "pedestrian")
+        idf1 = trackeval.metrics.Identity().eval_sequence(data)["IDF1"]
+        hota = trackeval.metrics.HOTA().eval_sequence(data)["HOTA"].mean()
+    return {"idf1": round(float(idf1), 4), "hota": round(float(hota), 4)}
+
+
+def motion_speed(records: list[dict], work: Path) -> dict:
+    """The whole command, start-up included, on one clip's detections many times over."""
+    many = [record | {"source": f"{copy}.mp4"} for copy in range(SPEED_FRAMES // len(records)) for record in records]
+    path, began = saved(many, work / "many.jsonl"), time.perf_counter()
+    with (work / "many-tracked.jsonl").open("wb") as sink:
+        pipe(["track", path], stdout=sink)
+    regions = float(np.mean([len(record["regions"]) for record in records]))
+    rate = len(many) / (time.perf_counter() - began)
+    return {"processor": processor(), "regions_a_frame": round(regions, 1), "motion_frames_a_second": round(rate)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("work", type=Path)
+    work = parser.parse_args().work / "tracking"
+    require_data()
+    work.mkdir(parents=True, exist_ok=True)
+    export = ["export", "--format", "mot"]
+    for video in sorted((DATA / "tracking").glob("*.mp4")):
+        for every in (10, 1):
+            records = detected(video, every)
+            path = saved(records, work / "detected.jsonl")
+            tables = {method: pipe(["track", path, "--method", method], export) for method in ("motion", "klt")}
+            for name, trusts_all in (("ByteTrack", False), ("ByteTrack, scores of 1", True)) if every == 1 else ():
+                tables[name] = pipe([*export, saved(byte_tracked(records, trusts_all), work / "rival.jsonl")])
+            for name, table in tables.items():
+                figures = scored(table, video, len(records), work)
+                print(json.dumps({"clip": video.stem, "detected_every": every, "tracker": name} | figures), flush=True)
+    print(json.dumps(motion_speed(records, work)))
+
+
+if __name__ == "__main__":
+    main()

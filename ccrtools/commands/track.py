@@ -1,0 +1,39 @@
+from typing import Annotated, Literal
+
+from typer import Option
+
+from ccrtools.commands.options import Decode, Inputs, MinLength, Out
+
+Method = Annotated[
+    Literal["motion", "klt"],
+    Option(help="motion needs no pixels. klt follows the picture, through pans and frames with no detections."),
+]
+
+
+def track(
+    decode: Decode, inputs: Inputs = None, method: Method = "motion", min_length: MinLength = 0.0, out: Out = None
+) -> None:
+    """Number the regions, so that an animal keeps its number. With --out, also write the crops, a folder a track.
+
+    Example: ccrtools count vid.mp4 | ccrtools crop | ccrtools track --min-length 0.5
+    """
+    from ccrtools.records import write_records
+    from ccrtools.stages.frame import Frame
+    from ccrtools.stages.inputs import read_records
+    from ccrtools.stages.track import track_records
+
+    records = read_records(inputs, "regions")
+    if method == "klt":
+        from ccrtools.stages.klt import CornerFollower
+        from ccrtools.stages.pixels import with_pixels
+
+        records = track_records(with_pixels(records, decode.reading()), min_length, CornerFollower)
+    else:
+        records = track_records(map(Frame, records), min_length)
+    if out is None:
+        write_records(records)
+        return
+    from ccrtools.commands.emit import emit_regions
+    from ccrtools.outputs.images import save_by_track
+
+    emit_regions(records, decode.reading(), out, save_by_track)
