@@ -12,7 +12,7 @@ THUMBNAIL = (64, 36)
 NEARBY = np.ones((5, 5), np.uint8)
 LEAST_CHANGE = 0.19
 TAPER, LEAST_PAN_STRENGTH = cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F), 0.3
-MOST_CHANGE_IN_A_PAN = 0.06  # strict: a missed cut mixes two animals up, while a false one only splits a track
+MOST_CHANGE_IN_A_PAN = 0.09  # strict: a missed cut mixes two animals up, while a false one only splits a track
 RECENT_FRAMES, TIMES_RECENT = 3, 2.0
 
 
