@@ -16,7 +16,7 @@ from ccrtools.stages.frame import Frame
 from ccrtools.stages.pooling import Seen
 from ccrtools.stages.recognise import looked_at
 
-SUPPORT = 0.3  # the height that a peak gains for each unit by which it is more like someone than like scenery
+SUPPORT = 0.4  # the height that a peak gains for each unit by which it is more like someone than like scenery
 
 
 def is_upheld(seen: Seen, sure_peak: float) -> NDArray[np.bool_]:

@@ -20,7 +20,7 @@ from ccrtools.training.whose import as_seen
 
 STRANGER_RATIO = 0.94  # of the usual likeness; chosen on validation footage with three individuals held out
 MOST_REFUSED_SHARE = 0.15
-MOST_DOUBTED_SHARE = 0.5  # of validation's peaks; each second look costs a pass of the recogniser
+MOST_DOUBTED_SHARE = 0.25  # of validation's peaks; each second look costs a pass of the recogniser
 COUNTING_SLACK = 0.005
 
 

@@ -37,6 +37,6 @@ def test_weak_peaks_are_doubted_only_as_far_as_validation_shows_that_no_animal_i
     records, truth = [still(n, [height]) for n, height in enumerate(heights)], truth_of([[1]] * 200)
     recognised, unrecognised = np.tile([0.7, -0.1], (200, 1)), np.zeros((200, 2))
     sure_peak = chosen_sure_peak(records, recognised, truth)
-    assert sure_peak == 0.7 and chosen_sure_peak(records, unrecognised, truth) <= 0.5
-    like_scenery = Seen(None, still(0, [0.8, 0.55])["regions"], np.tile([0.0, 0.6], (2, 1)))
+    assert sure_peak == 0.6 and chosen_sure_peak(records, unrecognised, truth) <= 0.5
+    like_scenery = Seen(None, still(0, [0.7, 0.55])["regions"], np.tile([0.0, 0.6], (2, 1)))
     assert is_upheld(like_scenery, sure_peak).tolist() == [True, False]
