@@ -27,6 +27,11 @@ throughput work:
     examples/setup.sh benchmark
     .venv/bin/python benchmarks/throughput.py {{work}}
 
+# Tracking beside ByteTrack
+tracking work:
+    examples/setup.sh benchmark
+    .venv/bin/python benchmarks/tracking.py {{work}}
+
 # Accuracy on semi-synthetic footage; takes hours
 accuracy work *studies:
     .venv/bin/python benchmarks/accuracy.py {{work}} {{studies}}

@@ -24,7 +24,7 @@ from ccrtools.networks.model_file import read_card
 from ccrtools.networks.runtime import Runtime
 from ccrtools.threads import cores
 
-FOOTAGE = ("--width", "1920", "--height", "1080", "--fps", "25", "--shots", "20", "--seed", "1")
+FOOTAGE = ("--width", "1920", "--height", "1080", "--fps", "25", "--seed", "1")
 ONE_VIDEO = ("--train-videos", "1", "--val-videos", "0", "--test-videos", "0")
 SHORT_FRAMES = 25
 DECODE_ALONE = """
@@ -97,10 +97,12 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--models", type=Path, action="append")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--shots", type=int, default=20, help="of 100 frames each")
     parser.add_argument("--longer", type=int, default=10, help="times the footage, for the check on memory")
     arguments = parser.parse_args()
     require_data()
-    footage = compose(DATA / "cows", arguments.work / "1080p", *FOOTAGE, *ONE_VIDEO)
+    shots = str(arguments.shots)
+    footage = compose(DATA / "cows", arguments.work / f"1080p-{shots}", *FOOTAGE, *ONE_VIDEO, "--shots", shots)
     video, short, long = footage / "train/train-00.mp4", footage / "short.mp4", footage / "long.mp4"
     frames = copy_packets(video, long, repeats=arguments.longer) // arguments.longer
     copy_packets(video, short, SHORT_FRAMES)

@@ -135,7 +135,7 @@ class _Shot:
         """Fills the gap that this ends, sharing out over it whatever the carried box has drifted."""
         if track.gap:
             blind_seconds = 0 if self._follow else record["time"] - track.found_until
-            if blind_seconds <= track.credit + 1e-6:
+            if record["time"] > track.found_at and blind_seconds <= track.credit + 1e-6:
                 track.credit -= blind_seconds
                 drift = [found - expected for found, expected in zip(box, track.box, strict=True)]
                 for held, guess in track.gap:
