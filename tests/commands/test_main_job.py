@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ccrtools.media.stills import read_still
 from ccrtools.networks.model_file import read_card, read_weights, write_model
+from ccrtools.stages.read import Reading, read_footage
 
 EXACT = ("--precision", "float32", "--device", "cpu")
 
@@ -152,19 +154,19 @@ def test_a_stage_fed_the_wrong_records_names_the_missing_stage(ccr, best, paper,
 
 def test_stages_chain_through_folders_after_the_video_has_gone(ccr, staged, video):
     shutil.copy(video, "a.mp4")
-    direct = piped(ccr, staged, "a.mp4", "--every", 6)
-    ccr("frames", "a.mp4", "--every", 6, "--out", "frames")
+    sampled = ccr("frames", "a.mp4", "--every", 6, "--out", "frames")
     Path("a.mp4").unlink()
-    counted = ccr("count", "frames", "--models", staged, "--out", "counts")
+    direct = piped(ccr, staged, "frames")
+    counted = ccr("count", "frames", "--models", staged, *EXACT, "--out", "counts")
     assert all(Path(record["image"]).parent == Path("counts", str(record["count"])) for record in counted.records)
     ccr("crop", "counts", "--out", "crops")
     for folder in ("frames", "counts"):
         shutil.rmtree(folder)
     Path("crops").rename("moved")
-    outcome = ccr("recognise", "moved", "--models", staged, "--out", "names")
+    outcome = ccr("recognise", "moved", "--models", staged, *EXACT, "--out", "names")
     assert outcome.status == 0
-    assert [(r["source"], r["time"]) for r in outcome.records] == [(r["source"], r["time"]) for r in direct.records]
-    assert np.abs(scores_of(outcome) - scores_of(direct)).mean() < 0.03
+    assert [(r["source"], r["time"]) for r in outcome.records] == [(r["source"], r["time"]) for r in sampled.records]
+    assert np.abs(scores_of(outcome) - scores_of(direct)).max() <= 1e-4
     assert {name for record in outcome.records for name in record["names"]} <= {
         path.name for path in Path("names").iterdir()
     }
@@ -172,6 +174,14 @@ def test_stages_chain_through_folders_after_the_video_has_gone(ccr, staged, vide
         for region in record["regions"]:
             x1, y1, x2, y2 = region["box"]
             assert Image.open(Path("names", region["image"])).size == (x2 - x1, y2 - y1)
+
+
+@pytest.mark.parametrize("box", [None, (100, 50, 400, 300), (101, 51, 180, 120)])
+def test_a_saved_frame_gives_a_network_the_pixels_that_its_video_gives(ccr, video, box):
+    saved = ccr("frames", video, "--every", 48, "--out", "frames").records[0]["image"]
+    decoded = next(read_footage([str(video)], Reading())).whole
+    difference = read_still(saved).resized((224, 224), box).astype(int) - decoded.resized((224, 224), box)
+    assert np.abs(difference).mean() < 1
 
 
 def test_cam_adds_only_the_map_and_needs_no_model_where_there_is_one(ccr, paper, video):
