@@ -26,7 +26,7 @@ MOST_PIXELS = 250_000_000
 TIME_DECIMALS = SCORE_DECIMALS = 6
 MADE_BY = {
     "cam": "ccrtools count",
-    "regions": "ccrtools count | ccrtools crop",
+    "regions": "ccrtools count | ccrtools crop` or `ccrtools detect-faces",
     "track": "ccrtools track",
     "scores": "ccrtools recognise",
     "names": "ccrtools recognise",
@@ -207,8 +207,23 @@ def clip_box(box: Iterable[float], size: tuple[int, int]) -> Box:
     return x1, y1, min(max(right, x1 + 1), size[0]), min(max(bottom, y1 + 1), size[1])
 
 
+def size_of(record: Record) -> tuple[int, int]:
+    return record["width"], record["height"]
+
+
+def found_region(box: Iterable[float], size: tuple[int, int], kind: str, score: float | None) -> Region:
+    region: Region = {"box": list(clip_box(box, size)), "kind": kind}
+    return region if score is None else region | {"score": round(score, SCORE_DECIMALS)}
+
+
 def regions_of(record: Record, kind: str) -> list[Region]:
     return [region for region in record.get("regions", ()) if region.get("kind", kind) == kind]
+
+
+def replace_regions(record: Record, kind: str, regions: list[Region]) -> None:
+    """A stage replaces the regions of its own kind, and keeps the others."""
+    record.pop("looked", None)
+    record["regions"] = [other for other in record.get("regions", ()) if other.get("kind", kind) != kind] + regions
 
 
 def names_of(region: Region, record: Record) -> list[str]:

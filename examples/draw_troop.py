@@ -2,8 +2,9 @@
 
     python examples/draw_troop.py FOLDER
 
-Writes FOLDER/train/*.mp4 and FOLDER/test/*.mp4, a label table for each (train.csv, test.csv), and the true boxes of
-the test videos (test-boxes.csv). The animals share one shape and the same few coat colours; only markings differ.
+Writes FOLDER/train/*.mp4 and FOLDER/test/*.mp4, a label table for each (train.csv, test.csv), and a box table for
+each (train-boxes.csv, test-boxes.csv).
+The animals share one shape and the same few coat colours; only markings differ.
 """
 
 import csv
@@ -24,6 +25,7 @@ TROOP = {
 }
 COATS = ("#a5672f", "#93603a", "#b07a42")
 SIZE, FPS, SHOT_FRAMES = (640, 360), 6, 12
+NOBODY = {"": ("", "", "", "")}
 Box = tuple[int, int, int, int]
 
 
@@ -94,7 +96,7 @@ def film(folder: Path, split: str, videos: int, shots: int) -> None:
             for first in range(0, shots * SHOT_FRAMES, SHOT_FRAMES):
                 for index, (frame, boxes) in enumerate(shot(rng), first):
                     container.mux(stream.encode(av.VideoFrame.from_image(frame)))
-                    true_boxes += [[video, index, name, *box] for name, box in boxes.items()]
+                    true_boxes += [[video, index, name, *box] for name, box in (boxes or NOBODY).items()]
                 tags += [[video, first / FPS, (first + SHOT_FRAMES) / FPS, name] for name in boxes]
             container.mux(stream.encode())
     for name, rows in ((f"{split}.csv", tags), (f"{split}-boxes.csv", true_boxes)):

@@ -96,6 +96,15 @@ def baseline(troop):
     return trained(troop, "baseline", "--every", 12, "--epochs", 2)
 
 
+@pytest.fixture(scope="session")
+def boxed(troop):
+    """A model folder with a body detector and a tracker."""
+    for command in (["detector", "--kind", "body", "--size", 192, "--epochs", 2], ["tracker", "--epochs", 4]):
+        outcome = run_command("train", *command, troop / "train-boxes.csv", "--models", troop / "boxed")
+        assert outcome.status == 0, outcome.err
+    return troop / "boxed"
+
+
 @pytest.fixture(params=["best", "paper"])
 def staged(request):
     """Each model that has all three stages."""

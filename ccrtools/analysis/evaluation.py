@@ -1,6 +1,6 @@
 """The figures that `eval-ap` reports."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +11,6 @@ from ccrtools.analysis.cases import Cases
 from ccrtools.analysis.precision import Floats, Ranking, calibration_error, resampled_precision
 from ccrtools.analysis.results import SourceResults
 from ccrtools.errors import SetupError
-from ccrtools.labels.boxes import Boxes
-from ccrtools.labels.matching import match_sources
 
 RESAMPLES = 1000
 Line = dict[str, Any]
@@ -32,7 +30,7 @@ def evaluate(cases: Cases) -> Evaluation:
         )
     _warn_of_gaps(cases)
     units = len(cases.missed)
-    draws = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), RESAMPLES).astype(float)
+    draws = draws_of(units)
     present, scored = cases.truth.present, cases.truth.scored
     ranked = scored & ~np.isnan(cases.scores)
     missed = cases.missed.copy()
@@ -55,7 +53,7 @@ def evaluate(cases: Cases) -> Evaluation:
             {
                 "individual": name,
                 "ap": rankings[name].average_precision,
-                "ap_interval": _interval(spread, units),
+                "ap_interval": interval_of(spread, units),
                 "precision": hits / int(named.sum()) if named.any() else None,
                 "recall": hits / float(wanted) if wanted else 0.0,
                 "tagged_frames": round(float(wanted), 1),
@@ -68,8 +66,8 @@ def evaluate(cases: Cases) -> Evaluation:
     summary = {
         "map": float(np.mean([line["ap"] for line in lines])),
         "miap": overall.average_precision,
-        "map_interval": _interval(mean_spread, units),
-        "miap_interval": _interval(overall_spread, units),
+        "map_interval": interval_of(mean_spread, units),
+        "miap_interval": interval_of(overall_spread, units),
         "resampled": cases.resampled,
         "calibration_error": calibration_error(cases.scores[ranked], present[ranked]),
         "count_accuracy": float((cases.counts == cases.truth.count)[counted].mean()) if counted.any() else None,
@@ -77,40 +75,24 @@ def evaluate(cases: Cases) -> Evaluation:
         "sources": len(cases.sources),
         "not_in_input": cases.absent,
         "untagged": [name for name, tagged in zip(cases.names, cases.tagged, strict=True) if not tagged],
-        "used_for_training": _used_for("training", cases),
-        "used_for_validation": _used_for("validation", cases),
-    }
+    } | used_for(cases.sources.items())
     return Evaluation(lines, summary, rankings)
 
 
-def location_accuracy(results: Sequence[tuple[str, SourceResults]], listed: Sequence[Boxes]) -> Line:
-    """Of the individuals named rightly in frames that have true boxes, the share whose point is in their own box."""
-    places = match_sources({source for source, _ in results}, [boxes.path for boxes in listed])
-    inside = []
-    for source, found in results:
-        true_frames = listed[places[source]].frames if source in places else {}
-        for frame in true_frames.keys() & found.points.keys():
-            for name, point in found.points[frame].items():
-                if own := [t.box for t in true_frames[frame] if (t.individual or "").casefold() == name.casefold()]:
-                    x, y = point or (np.nan, np.nan)
-                    inside.append(any(x1 <= x < x2 and y1 <= y < y2 for x1, y1, x2, y2 in own))
-    if not inside:
-        console.warn("no rightly named individual has a true box. Check the paths, frames and names in --boxes.")
-    return {"location_accuracy": float(np.mean(inside)) if inside else None, "locations": len(inside)}
+def draws_of(units: int) -> Floats:
+    """For each resample, how often each unit is drawn."""
+    return np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), RESAMPLES).astype(float)
 
 
-def _interval(values: Floats, units: int) -> list[float] | None:
+def interval_of(values: Floats, units: int) -> list[float] | None:
     if units < 2 or np.isnan(values).all():
         return None
     return [round(float(edge), 4) for edge in np.nanpercentile(values, (2.5, 97.5))]
 
 
-def _used_for(use: str, cases: Cases) -> list[str]:
-    sources = [source for source, found in cases.sources.items() if found.used_for == use]
-    if sources:
-        how = "was trained on" if use == "training" else "had its epoch and thresholds chosen by validation on"
-        console.warn(f"the model {how} {console.some(sources)}, so these figures flatter it. Score unseen footage.")
-    return sources
+def used_for(sources: Iterable[tuple[str, SourceResults]]) -> Line:
+    uses = [(source, found.used_for) for source, found in sources]
+    return {f"used_for_{use}": [source for source, own in uses if own == use] for use in ("training", "validation")}
 
 
 def _warn_of_gaps(cases: Cases) -> None:

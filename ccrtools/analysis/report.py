@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ccrtools import console
+from ccrtools.analysis.box_evaluation import box_figures
 from ccrtools.analysis.cases import cases_of
-from ccrtools.analysis.evaluation import Evaluation, evaluate, location_accuracy
+from ccrtools.analysis.evaluation import Evaluation, Line, evaluate
 from ccrtools.analysis.results import SourceResults, gather, pooled_or_apart
 from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import Boxes
@@ -21,6 +22,7 @@ from ccrtools.records import Record, write_records
 class Scoring:
     tags: list[Tags] | None
     boxes: list[Boxes] | None
+    kind: str | None
     count_absent: bool
     models: Path
 
@@ -28,30 +30,41 @@ class Scoring:
 def report(
     files: Sequence[tuple[str, Iterable[Record]]], scoring: Scoring, plot: Path | None
 ) -> list[tuple[str, Evaluation]]:
-    rivals = pooled_or_apart([(name, gather(records, scoring.boxes is not None)) for name, records in files])
+    boxed_frames = {frame for boxes in scoring.boxes or () for frame in boxes.frames}
+    rivals = pooled_or_apart([(name, gather(records, boxed_frames)) for name, records in files])
     if plot and plot.exists():
         _check_not_an_input(plot, [source for _, results in rivals for source, _ in results], scoring)
     evaluations = []
     for name, results in rivals:
-        label = {"results": name} if len(rivals) > 1 else {}
-        located = location_accuracy(results, scoring.boxes) if scoring.boxes else {}
-        if scoring.tags is None:
-            write_records([label | located])
-            continue
         _mark_used(results, scoring.models)
-        evaluation = evaluate(cases_of(results, scoring.tags, scoring.count_absent))
-        if absent := evaluation.summary["not_in_input"]:
-            fate = "counted as missed" if scoring.count_absent else "not scored (--all counts them as missed)"
-            console.warn(f"listed but not in the input, so {fate}: {console.some(absent)}.")
-        write_records(label | line for line in [*evaluation.individuals, evaluation.summary | located])
+        boxed = box_figures(results, scoring.boxes, scoring.kind, scoring.count_absent) if scoring.boxes else {}
+        evaluation = Evaluation([], {}, {})
+        if scoring.tags:
+            evaluation = evaluate(cases_of(results, scoring.tags, scoring.count_absent))
+        evaluation = replace(evaluation, summary=boxed | evaluation.summary)
+        _warn(evaluation.summary, scoring.count_absent)
+        label = {"results": name} if len(rivals) > 1 else {}
+        write_records(label | line for line in [*evaluation.individuals, evaluation.summary])
         if sys.stderr.isatty():
-            _show(name if label else "individual", evaluation)
+            _show(name if label else "individual" if scoring.tags else "", evaluation)
         evaluations.append((name, evaluation))
     return evaluations
 
 
+def _warn(summary: Line, count_absent: bool) -> None:
+    if absent := summary.get("not_in_input"):
+        fate = "counted as missed" if count_absent else "not scored (--all counts them as missed)"
+        console.warn(f"listed but not in the input, so {fate}: {console.some(absent)}.")
+    for use, how in (
+        ("training", "was trained on"),
+        ("validation", "had its epoch and thresholds chosen by validation on"),
+    ):
+        if sources := summary[f"used_for_{use}"]:
+            console.warn(f"the model {how} {console.some(sources)}, so these figures flatter it. Score unseen footage.")
+
+
 def _check_not_an_input(plot: Path, sources: list[str], scoring: Scoring) -> None:
-    paths = [*map(Path, sources), *(tags.path for tags in scoring.tags or ())]
+    paths = [*map(Path, sources), *(one.path for listed in (scoring.tags, scoring.boxes) for one in listed or ())]
     if any(path.exists() and path.samefile(plot) for path in paths):
         raise SetupError(f"--plot {plot}: that is one of the images being scored. Choose another name.")
 
@@ -61,7 +74,7 @@ def _mark_used(results: Sequence[tuple[str, SourceResults]], models: Path) -> No
     with suppress(SetupError):
         card = read_card(models)
         for source, found in results:
-            if found.used_for is None and dict(found.models).get("ccr", card.id) == card.id:
+            if found.scores and found.used_for is None and dict(found.models).get("ccr", card.id) == card.id:
                 found.used_for = card.use_of(source)
 
 
@@ -75,5 +88,6 @@ def _show(heading: str, evaluation: Evaluation) -> None:
         for i in evaluation.individuals
     ]
     summary = evaluation.summary
-    rows += [[name, *cells(summary[name.lower()], summary[f"{name.lower()}_interval"])] for name in ("mAP", "miAP")]
+    totals = {"map": "mAP", "miap": "miAP", "box_ap": "box AP"}
+    rows += [[name, *cells(summary[key], summary[f"{key}_interval"])] for key, name in totals.items() if key in summary]
     console.table([heading, "AP", "95% interval", "precision", "recall"], rows)

@@ -1,7 +1,7 @@
 """Records gathered into arrays, a source at a time."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,17 +24,21 @@ class SourceResults:
     """For each name, the rows that have it in `names`."""
     points: dict[int, dict[str, list[float] | None]] = field(default_factory=dict)
     """By frame, where each named individual was put; kept only when asked for."""
+    boxes: dict[int, dict[str, list[list[float]]]] = field(default_factory=dict)
+    """By frame and kind, the corners and score of each region that was not carried; likewise."""
+    kinds: set[str] = field(default_factory=set)
+    has_regions: bool = False
     end_seconds: float | None = None
     used_for: str | None = None
     models: set[tuple[str, str]] = field(default_factory=set)
 
-    def add(self, record: Record, with_points: bool) -> None:
+    def add(self, record: Record, boxed_frames: Container[int]) -> None:
         row = len(self.frames)
         self.frames.append(record["frame"])
         self.times.append(record["time"])
         self.untils.append(record["until"])
         self.counts.append(record.get("count", -1))
-        for name, score in record["scores"].items():
+        for name, score in record.get("scores", {}).items():
             if (column := self.scores.get(name)) is None:
                 column = self.scores[name] = array("d")
             if len(column) < row:
@@ -42,13 +46,22 @@ class SourceResults:
             column.append(score)
         for name in record.get("names", ()):
             self.named.setdefault(name, array("q")).append(row)
-        if with_points:
-            located = record["locations"]
-            self.points[record["frame"]] = {n: located.get(n, {}).get("point") for n in record.get("names", ())}
+        self.has_regions |= "regions" in record
+        if record["frame"] in boxed_frames:
+            self._add_places(record)
         if record.get("last"):
             self.end_seconds = record["until"]
         self.used_for = record.get("used_for", self.used_for)
         self.models.update(record.get("models", {}).items())
+
+    def _add_places(self, record: Record) -> None:
+        if (located := record.get("locations")) is not None:
+            self.points[record["frame"]] = {n: located.get(n, {}).get("point") for n in record.get("names", ())}
+        by_kind = self.boxes[record["frame"]] = {}
+        for region in record.get("regions", ()):
+            if not region.get("carried"):
+                by_kind.setdefault(region.get("kind", ""), []).append([*region["box"], region.get("score", 1)])
+        self.kinds.update(by_kind)
 
     def score_matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
         """NaN where a record has no score for the name."""
@@ -67,14 +80,13 @@ class SourceResults:
 Results = dict[str, SourceResults]
 
 
-def gather(records: Iterable[Record], with_points: bool = False) -> Results:
+def gather(records: Iterable[Record], boxed_frames: Container[int] = ()) -> Results:
     results: Results = {}
-    needed = ("time", "until", "locations") if with_points else ("time", "until")
     for record in records:
-        require(record, *needed)
+        require(record, "time", "until")
         if record["source"] not in results:
             results[record["source"]] = SourceResults()
-        results[record["source"]].add(record, with_points)
+        results[record["source"]].add(record, boxed_frames)
     return results
 
 

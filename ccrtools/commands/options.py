@@ -18,12 +18,13 @@ from ccrtools.errors import SetupError
 from ccrtools.typed import seconds_in
 
 if TYPE_CHECKING:
+    from ccrtools.networks.cards import Card
     from ccrtools.networks.ccr import Model
-    from ccrtools.networks.model_file import Card
     from ccrtools.networks.runtime import Runtime
     from ccrtools.stages.read import Reading
 
 DEFAULT_MODELS = Path("ccr-models")
+Kind = Literal["face", "body"]
 
 
 def _seconds(text: str) -> float:
@@ -100,7 +101,8 @@ class Sample(Decode):
         if end <= start:
             raise SetupError(f"--end ({end:g}) is not after --start ({start:g}).")
         is_chosen = any(value is not None for value in (self.every, self.fps, self.start, self.end))
-        return replace(super().reading(), sampling=Sampling(self.every or 3, self.fps, start, end), insists=is_chosen)
+        sampling = Sampling(self.every or 3, self.fps, start, end)
+        return replace(super().reading(), sampling=sampling, insists=is_chosen, fixes_rate=bool(self.every or self.fps))
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,25 @@
-"""The box table: `video,frame,x1,y1,x2,y2` or `image,x1,y1,x2,y2`, with an optional `individual`."""
+"""The box table: `video,frame,x1,y1,x2,y2` or `image,x1,y1,x2,y2`, with optional `individual`, `track` and `score`."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ccrtools.errors import SetupError
-from ccrtools.labels.sheet import read_rows
+from ccrtools.labels.sheet import Row, read_rows
 from ccrtools.labels.table import SYNONYMS, listed_path, names_in_cell
 
 CORNERS = ("x1", "y1", "x2", "y2")
 BOX_SYNONYMS = {key: SYNONYMS[key] for key in ("video", "image")}
 BOX_SYNONYMS["individual"] = [word for word in SYNONYMS["individual"] if word != "id"]  # may number the boxes
-BOX_SYNONYMS |= {"frame": ["frame number"], "x1": ["xmin"], "y1": ["ymin"], "x2": ["xmax"], "y2": ["ymax"]}
+BOX_SYNONYMS |= {"frame": ["frame number"], "track": ["track id"], "score": ["conf", "confidence"]}
+BOX_SYNONYMS |= {"x1": ["xmin"], "y1": ["ymin"], "x2": ["xmax"], "y2": ["ymax"]}
 
 
 @dataclass(frozen=True)
 class TrueBox:
     box: tuple[float, ...]
-    individual: str | None
+    individual: str | None = None
+    track: str | None = None
+    score: float | None = None
 
 
 @dataclass
@@ -26,6 +29,16 @@ class Boxes:
     path: Path
     listed_as: str
     frames: dict[int, list[TrueBox]] = field(default_factory=dict)
+    failure: str | None = None
+    """Why whoever made the file could not look at this source."""
+
+
+def _score(row: Row) -> float | None:
+    if not row.cells.get("score"):
+        return None
+    if not 0 <= (score := row.parsed("score")) <= 1:
+        raise row.error(f"score ({row.cells['score']}) is not from 0 to 1. Correct it, or remove the column.")
+    return score
 
 
 def read_boxes(table: Path) -> list[Boxes]:
@@ -42,7 +55,10 @@ def read_boxes(table: Path) -> list[Boxes]:
                 raise row.error("x2 and y2 must be above x1 and y1. Give corners, not a width and a height.")
             if len(names := names_in_cell(row.cells.get("individual", ""))) > 1:
                 raise row.error("one box has several names. Give each animal a row.")
-            boxes.append(TrueBox(box, names[0] if names else None))
+            boxes.append(TrueBox(box, names[0] if names else None, row.cells.get("track") or None, _score(row)))
     if not listed:
         raise SetupError(f"{table}: lists no frames. Add a row for each box.")
+    corners = [corner for one in listed.values() for own in one.frames.values() for true in own for corner in true.box]
+    if corners and max(corners) <= 1:
+        raise SetupError(f"{table}: every corner is from 0 to 1. Give pixels, not shares of the picture.")
     return list(listed.values())

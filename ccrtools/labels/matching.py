@@ -3,7 +3,8 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PureWindowsPath
 
 from ccrtools import console
 from ccrtools.files import fingerprint
@@ -39,6 +40,16 @@ def match_sources(sources: Iterable[str], listed: Sequence[Path]) -> dict[str, i
     if doubtful:
         console.fail(f"{console.some(sorted(doubtful))}: the name alone fits several files. List it with its folder.")
     return matches
+
+
+def ends_as_listed(source: str, path: Path, listed_as: str) -> bool:
+    """Stricter than a match: a listed file that is not at hand must have kept the folders of its relative path.
+
+    Of an absolute path, it must have kept the last folder.
+    """
+    listed = list(takewhile(lambda part: part not in (".", ".."), _parts(listed_as)))
+    depth = 2 if PureWindowsPath(listed_as).anchor else len(listed)
+    return path.is_file() or _parts(Path(source).absolute())[:depth] == listed[:depth]
 
 
 def _sole_best(rivals: Sequence[tuple[int, object]]) -> int | None:

@@ -41,7 +41,7 @@ class Row:
 
 def read_rows(path: Path, synonyms: Mapping[str, Sequence[str]], layouts: Sequence[Sequence[str]]) -> Iterator[Row]:
     """The rows under the first header that has all the columns of a layout. Cells are keyed as `synonyms` is."""
-    text = _text_of(path)
+    text = text_of(path)
     for separator in SEPARATORS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         try:
@@ -61,7 +61,7 @@ def read_rows(path: Path, synonyms: Mapping[str, Sequence[str]], layouts: Sequen
     raise SetupError(f"{path}: no header row with the columns {wanted}. Add one, and save the table as CSV.")
 
 
-def _text_of(path: Path) -> str:
+def text_of(path: Path) -> str:
     try:
         if path.stat().st_size > LARGEST_BYTES:
             raise SetupError(f"{path}: over {LARGEST_BYTES >> 30} GB, so not a label table. Check the path.")

@@ -53,10 +53,14 @@ def listed_path(table: Path, row: Row) -> tuple[Path, str]:
     """The file that a row names, and how the row spells it."""
     if not (text := (row.cells.get("video") or row.cells.get("image", "")).replace("\\", "/")):
         raise row.error("names no video or image. Fill in the first column on every row.")
-    path = Path(os.path.normpath(table.parent / text))
+    path = beside(table, text)
     if not path.suffix and not path.is_file():
         raise row.error(f"{text} is not a file's name. Add its ending, such as .mp4, or remove the row.")
     return path, text
+
+
+def beside(table: Path, text: str) -> Path:
+    return Path(os.path.normpath(table.parent / text))
 
 
 def names_in_cell(cell: str) -> list[str]:

@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate, linear, normalize
 
 from ccrtools.networks.backbones import Backbone
-from ccrtools.networks.model_file import Card, Network, read_card, read_weights
+from ccrtools.networks.cards import Card, Network
+from ccrtools.networks.model_file import read_card, read_weights
+from ccrtools.networks.restoring import restored
 from ccrtools.networks.runtime import Runtime
 
 PEAK_STRIDES = (8, 16)
@@ -86,14 +88,8 @@ class Model:
         return cls(read_card(folder), read_weights(folder), runtime)
 
     def network(self, role: str) -> Classifier | PeakCounter:
-        """The counter or the recogniser as it was trained, in float32 on the processor."""
-        with torch.device("meta"):
-            network = build(getattr(self.card, role))
         own = {key.removeprefix(f"{role}."): w for key, w in self.weights.items() if key.startswith(f"{role}.")}
-        if any(buffer.is_meta and name not in own for name, buffer in network.named_buffers()):
-            network = build(getattr(self.card, role))  # it has tables that are computed, not stored
-        network.load_state_dict({key: weight.clone() for key, weight in own.items()}, assign=True)
-        return network.eval()
+        return restored(lambda: build(getattr(self.card, role)), own)
 
     @cached_property
     def counter(self) -> Classifier | PeakCounter:

@@ -22,11 +22,15 @@ def folded(network: nn.Module, example: Tensor) -> nn.Module:
             pairs.extend((conv, module) for tensor, conv in made_by if tensor is inputs[0])
 
     hooks = [module.register_forward_hook(watch) for module in paths]
-    expected = result(example)
+    expected = _flat(result(example))
     for hook in hooks:
         hook.remove()
     for conv, norm in pairs:
         result.set_submodule(paths[conv], fuse_conv_bn_eval(conv, norm))
         result.set_submodule(paths[norm], getattr(norm, "act", nn.Identity()))  # timm's norms may hold an activation
-    is_equal = (result(example) - expected).abs().max() <= 1e-3 * (1 + expected.abs().max())
+    is_equal = (_flat(result(example)) - expected).abs().max() <= 1e-3 * (1 + expected.abs().max())
     return result if is_equal else copy.deepcopy(network).eval()
+
+
+def _flat(outputs: Tensor | dict[str, Tensor]) -> Tensor:
+    return outputs if isinstance(outputs, Tensor) else torch.cat([output.flatten() for output in outputs.values()])

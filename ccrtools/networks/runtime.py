@@ -1,5 +1,6 @@
 """Where and how networks run: the device, the precision and the threads."""
 
+import copy
 import ctypes
 import platform
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -46,10 +47,20 @@ class Runtime:
     def resizes_on_card(self) -> bool:
         return self.device.type == "cuda"
 
-    def ready(self, network: N, size: Size) -> N:
-        """A copy for inference: folded, channels-last, on the device, its backbone at this precision."""
+    def ready(self, network: N, size: Size, part: str = "") -> N:
+        """A copy for inference: folded, channels-last, on the device, its backbone at this precision.
+
+        `part` names the module to fold, where the whole network does not simply turn pixels into numbers.
+        """
         example = torch.rand(1, 3, size[1], size[0], generator=torch.Generator().manual_seed(0)) * 255
-        result = folded(network, example.to(next(network.parameters()).device)).requires_grad_(False)
+        example = example.to(next(network.parameters()).device)
+        result: nn.Module
+        if part:
+            result = copy.deepcopy(network).eval()
+            result.set_submodule(part, folded(result.get_submodule(part), example))
+        else:
+            result = folded(network, example)
+        result.requires_grad_(False)
         result.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         for backbone in result.modules():
             if isinstance(backbone, Backbone):

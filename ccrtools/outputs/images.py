@@ -3,7 +3,7 @@
 from ccrtools import console
 from ccrtools.errors import InputError
 from ccrtools.files import safe_name, source_stem
-from ccrtools.networks.model_file import Card
+from ccrtools.networks.cards import Card
 from ccrtools.outputs.drawing import annotated, beside_its_map, overlay
 from ccrtools.outputs.folder import OutFolder
 from ccrtools.records import Region, names_of

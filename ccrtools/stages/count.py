@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from ccrtools.errors import SetupError
+from ccrtools.networks.cards import Card, Network
 from ccrtools.networks.ccr import Classifier, Model, PeakCounter
-from ccrtools.networks.model_file import Card, Network
 from ccrtools.stages.cam import Cam
 from ccrtools.stages.crop import peaks_in
 from ccrtools.stages.frame import Frame, frame_batches

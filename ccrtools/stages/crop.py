@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ccrtools import console
 from ccrtools.errors import InputError
-from ccrtools.records import Box, Record, Region, clip_box, require
+from ccrtools.records import Box, Record, Region, clip_box, replace_regions, require, size_of
 from ccrtools.stages.cam import Cam
 from ccrtools.stages.frame import Frame
 
@@ -27,15 +27,14 @@ def crop_frames(frames: Iterable[Frame], threshold: float | None = None, keep_ca
         except InputError as error:
             console.fail(error)
             continue
-        others = [region for region in record.get("regions", ()) if region.get("kind", cam.kind) != cam.kind]
-        record["regions"] = others + regions_in(cam, record, cam.threshold if threshold is None else threshold)
+        replace_regions(record, cam.kind, regions_in(cam, record, cam.threshold if threshold is None else threshold))
         if not keep_cam:
             del record["cam"]
         yield frame
 
 
 def regions_in(cam: Cam, record: Record, threshold: float) -> list[Region]:
-    size = (record["width"], record["height"])
+    size = size_of(record)
     if cam.kind == "group":
         return [{"box": list(largest_hot_box(cam.heat, threshold, size) or (0, 0, *size)), "kind": "group"}]
     return [

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from ccrtools import console
 from ccrtools.errors import SetupError
+from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Classifier, Model
 from ccrtools.networks.excitation import excitation, layer_of
-from ccrtools.networks.model_file import Card
 from ccrtools.records import Record, Region, names_of
 from ccrtools.stages.frame import Attention, Frame, frame_batches
 from ccrtools.stages.localise import checked_names

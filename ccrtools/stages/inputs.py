@@ -39,12 +39,12 @@ def sort_inputs(arguments: Sequence[str] | None) -> list[Footage | Records]:
     return inputs
 
 
-def record_inputs(arguments: Sequence[str] | None, needs: str) -> list[Records]:
-    """The inputs of a stage that can do nothing with bare footage."""
+def record_inputs(arguments: Sequence[str] | None, needs: str, instead: str = "") -> list[Records]:
+    """The inputs of a stage that can do nothing with bare footage. `instead` is another key that will do."""
     inputs = []
     for given in sort_inputs(arguments):
         if isinstance(given, Records):
-            inputs.append(Records(given.name, _with(needs, given.records)))
+            inputs.append(Records(given.name, _with(needs, instead, given.records)))
         elif given.sources:
             raise SetupError(f"{given.sources[0]} has no `{needs}` yet. Pipe it through `{MADE_BY[needs]}` first.")
     return inputs
@@ -64,9 +64,10 @@ def _sources_of(argument: str) -> list[str]:
     return sources
 
 
-def _with(key: str, records: Iterable[Record]) -> Iterator[Record]:
+def _with(key: str, instead: str, records: Iterable[Record]) -> Iterator[Record]:
     for record in records:
-        require(record, key)
+        if instead not in record:
+            require(record, key)
         yield record
 
 

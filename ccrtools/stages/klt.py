@@ -1,5 +1,7 @@
 """How boxes move between frames, from corners followed by pyramidal Lucas-Kanade."""
 
+from collections.abc import Hashable
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +26,7 @@ class CornerFollower:
     def __init__(self) -> None:
         self._before = self._now = np.zeros((0, 0), np.uint8)
 
-    def __call__(self, frame: Frame, boxes: list[Corners]) -> list[Move]:
+    def __call__(self, frame: Frame, boxes: dict[Hashable, Corners]) -> list[Move]:
         full = np.array(frame.whole.size)
         width, height = np.ceil(full * min(LONGEST_SIDE / full.max(), 1)).astype(int).tolist()
         grey = cv2.cvtColor(np.ascontiguousarray(frame.whole.resized((width, height))), cv2.COLOR_RGB2GRAY)
@@ -35,7 +37,7 @@ class CornerFollower:
         shifts = self._shifts((CAMERA_GRID * (width, height)).astype(np.float32), np.zeros(2), CAMERA_LEVELS)
         camera = np.median(shifts, 0) if len(shifts) >= FEWEST_CORNERS else np.zeros(2)
         moves = []
-        for box in boxes:
+        for box in boxes.values():
             corners = self._corners_in(np.reshape(box, (2, 2)) * scale)
             # The animal may be still in the scene, or the camera may be following it.
             shifts = max((self._shifts(corners, guess, OWN_LEVELS) for guess in (camera, np.zeros(2))), key=len)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools.errors import SetupError
+from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Model
-from ccrtools.networks.model_file import Card
 from ccrtools.records import Record, Region, place_of, require
 from ccrtools.stages.cam import Cam
 from ccrtools.stages.crop import largest_hot_box

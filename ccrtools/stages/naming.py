@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from ccrtools.networks.assignment import shared_out
 from ccrtools.networks.calibration import calibrated
-from ccrtools.networks.model_file import Card
+from ccrtools.networks.cards import Card
 from ccrtools.records import SCORE_DECIMALS
 from ccrtools.stages.pooling import Seen
 

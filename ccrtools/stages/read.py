@@ -29,6 +29,8 @@ class Reading:
     """The thread that decodes a picture also scales it to this, while the pixels are still in its cache."""
     insists: bool = False
     """Whether the user chose the sampling, which then must not be ignored."""
+    fixes_rate: bool = False
+    """Whether that choice was of --every or --fps."""
 
     def prepare(self, picture: Picture) -> None:
         if self.prepared_size:

@@ -8,8 +8,8 @@ import numpy as np
 from torch import Tensor
 
 from ccrtools.media.picture import Picture, View
+from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Classifier, Model
-from ccrtools.networks.model_file import Card
 from ccrtools.records import Region
 from ccrtools.stages.frame import Frame, box_of, frame_batches
 from ccrtools.stages.naming import name_frame

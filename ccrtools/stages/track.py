@@ -1,18 +1,21 @@
 """Track: which regions, from frame to frame, are one animal."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ccrtools.records import Record, Region, clip_box, follows, require
+from ccrtools.records import Record, Region, clip_box, follows, require, size_of
 from ccrtools.stages.frame import Frame
 from ccrtools.stages.motion import LONGEST_GAP_SECONDS, MotionTracker
 
 Corners = Sequence[float]
 Move = tuple[float, float, bool]
 """How far a box has gone in x and y since the frame before, and whether its own pixels showed that."""
-Follow = Callable[[Frame, list[Corners]], list[Move]]
-"""Called with each frame of one shot in turn, and with the boxes in the frame before."""
+Follow = Callable[[Frame, dict[Hashable, Corners]], list[Move]]
+"""Called with each frame of one shot in turn, and with the boxes in the frame before.
+
+A box keeps its key for as long as it is carried, and has a new one whenever it has been detected.
+"""
 
 WEAK_SCORE = 0.5
 COUNTED_KINDS = ("animal", "group")  # the counter has already decided that these are animals, so none is weak
@@ -66,7 +69,7 @@ def track_records(
 def _finished(held: _Held, min_seconds: float, ids_used: Counter[str]) -> Record:
     record, regions = held.record, []
     for track, box in held.carried.items():
-        added = {"box": list(clip_box(box, (record["width"], record["height"]))), "kind": track.kind, "carried": True}
+        added = {"box": list(clip_box(box, size_of(record))), "kind": track.kind, "carried": True}
         held.found.append(({key: value for key, value in added.items() if value is not None}, track))
     for region, own in held.found:
         if (own.found_until - own.began if own else 0) >= min_seconds - 1e-6:
@@ -91,7 +94,7 @@ class _Shot:
         held = _Held(frame.record)
         regions = [region for region in frame.record["regions"] if not region.get("carried")]
         if self._follow:
-            self._move(self._follow(frame, [track.box for track in self._tracks.values()]))
+            self._move(self._follow(frame, {(key, t.found_at): t.box for key, t in self._tracks.items()}))
         tracks = self._assigned(frame.record["time"], regions)
         held.found = list(zip(regions, tracks, strict=True))
         for region, track in held.found:

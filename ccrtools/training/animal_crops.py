@@ -42,8 +42,10 @@ def animal_crops(job: Job, counter: PeakCounter) -> tuple[Crops, Crops]:
     job.samples.cache.close()
     padded = round(side * MARGIN)
     return (
-        _cut(job, job.split.training, training, job.new_cache((padded, padded), 1 - MOST_VALIDATION_SHARE), MARGIN),
-        _cut(job, job.split.validation, validation, job.new_cache((side, side), MOST_VALIDATION_SHARE), 1),
+        _cut(
+            job, job.split.training, training, job.recipe.new_cache((padded, padded), 1 - MOST_VALIDATION_SHARE), MARGIN
+        ),
+        _cut(job, job.split.validation, validation, job.recipe.new_cache((side, side), MOST_VALIDATION_SHARE), 1),
     )
 
 

@@ -8,24 +8,24 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ccrtools import __version__, console
+from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.files import fingerprint
 from ccrtools.labels.table import read_labels, respelt
 from ccrtools.labels.tags import Tags, names_in
+from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Classifier, Model, PeakCounter, weights_of
-from ccrtools.networks.model_file import Card, write_model
+from ccrtools.networks.model_file import write_model
 from ccrtools.networks.runtime import Runtime
 from ccrtools.stages.read import Reading
 from ccrtools.training.animal_recogniser import train_animal_recogniser
-from ccrtools.training.cache import PixelCache
 from ccrtools.training.job import Job
 from ccrtools.training.networks import first_networks, planned_card
 from ccrtools.training.paper import group_crops, train_class_counter, train_frame_recogniser
 from ccrtools.training.peak_counter import train_peak_counter
+from ccrtools.training.provenance import check_at_hand, fingerprints, how_made, uses_of
 from ccrtools.training.recipe import Recipe
 from ccrtools.training.samples import Samples, read_samples
-from ccrtools.training.split import Split, split_off
+from ccrtools.training.split import Split, held_out, split_off
 from ccrtools.training.summary import Validated, summarise, warn_of_companions
 
 
@@ -40,28 +40,23 @@ def train_ccr(
     if not names_in(training):
         raise SetupError(f"{labels}: names nobody, so there is nobody to learn. Tag some individuals.")
     held = respelt(_at_hand(validation), names) if validation else []
-    prints = {str(tags.path): fingerprint(tags.path) for tags in [*training, *held]}
-    _check_for_copies(training, held, prints)
+    prints = fingerprints(training, held)
 
     card = planned_card(recipe, names, training, earlier)
     counter, recogniser = first_networks(card, recipe, earlier)
-    with closing(PixelCache((card.counter or card.recogniser).size, recipe.cache_bytes, recipe.cache_folder)) as cache:
+    with closing(recipe.new_cache((card.counter or card.recogniser).size)) as cache:
         samples = read_samples([*training, *held], names, reading, cache)
         split = _split(samples, held, validation, recipe.seed)
-        console.note(
-            f"{len(split.training):,} frames to train on; {len(split.validation):,} to validate on ({split.method})"
-        )
+        console.note(split.summary)
         warn_of_companions(samples.truth[split.training], names)
         job = Job(recipe, runtime, reading, card, samples, split, np.random.default_rng(recipe.seed))
         job.kept = _keep_untagged(job, earlier_names, recogniser)
         validated = _train(job, counter, recogniser, is_new=earlier is None)
 
     card = summarise(job, validated)
-    uses = {
-        prints[samples.records[row]["source"]]: use for use in ("validation", "training") for row in getattr(split, use)
-    }
+    uses = uses_of(prints, samples.records, split)
     uses |= {key: use for key, use in card.used_for.items() if use == "training" or key not in uses}
-    made = {"ccrtools": __version__, "seed": recipe.seed, "split": split.method, "from": earlier and earlier.card.id}
+    made = how_made(recipe.seed, split) | {"from": earlier and earlier.card.id}
     card = replace(card, used_for=uses, training=card.training | made)
     return write_model(folder, card, weights_of(counter=counter, recogniser=recogniser))
 
@@ -95,23 +90,15 @@ def _keep_untagged(job: Job, earlier_names: Sequence[str], recogniser: Classifie
 
 def _at_hand(labels: Path) -> list[Tags]:
     listed = read_labels(labels)
-    if missing := [tags.listed_as for tags in listed if not tags.path.is_file()]:
-        raise SetupError(f"{labels}: {console.some(missing)} cannot be found. Paths are relative to the table.")
+    check_at_hand(labels, listed)
     return listed
-
-
-def _check_for_copies(training: Sequence[Tags], held: Sequence[Tags], prints: dict[str, str]) -> None:
-    trained = {prints[str(tags.path)] for tags in training}
-    if shared := [tags.listed_as for tags in held if prints[str(tags.path)] in trained]:
-        raise SetupError(f"--val lists {console.some(shared)}, which training uses too. Give it footage of its own.")
 
 
 def _split(samples: Samples, held: Sequence[Tags], validation: Path | None, seed: int) -> Split:
     if validation is None:
         split = split_off(samples.records, samples.truth.present & samples.truth.scored, seed)
     else:
-        is_held = np.isin([record["source"] for record in samples.records], [str(tags.path) for tags in held])
-        split = Split(np.flatnonzero(~is_held), np.flatnonzero(is_held), f"the footage in {validation.name}")
+        split = held_out(samples.records, [tags.path for tags in held], validation)
     for use in ("training", "validation"):
         truth = samples.truth[getattr(split, use)]
         if not (truth.present & truth.scored).any():

@@ -8,13 +8,12 @@ import torch
 from torch import nn
 
 from ccrtools.media.picture import Pixels
+from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Model, weights_of
-from ccrtools.networks.model_file import Card
 from ccrtools.networks.runtime import Runtime
 from ccrtools.stages.count import count_frames
 from ccrtools.stages.frame import Frame
 from ccrtools.stages.read import Reading
-from ccrtools.training.cache import PixelCache
 from ccrtools.training.recipe import Recipe
 from ccrtools.training.samples import Rows, Samples
 from ccrtools.training.split import Split
@@ -50,6 +49,3 @@ class Job:
             return ready(self.runtime.upload(np.stack([pixels_at(at) for at in places[start : start + size]]))).cpu()
 
         return torch.cat(list(self.runtime.map(work, range(0, len(places), size)))).numpy()
-
-    def new_cache(self, size: tuple[int, int], share: float = 1.0) -> PixelCache:
-        return PixelCache(size, int(self.recipe.cache_bytes * share), self.recipe.cache_folder)

@@ -34,12 +34,15 @@ class Schedule:
 def fit(
     network: nn.Module,
     batches: Iterator[Batch],
-    loss_of: Callable[..., Tensor],
+    loss_of: Callable[..., Tensor] | None,
     schedule: Schedule,
     runtime: Runtime,
     validate: Callable[[], float] | None = None,
 ) -> int:
-    """Train in place. With `validate`, end with the weights of the epoch that scored highest, and return that epoch."""
+    """Train in place. With `validate`, end with the weights of the epoch that scored highest, and return that epoch.
+
+    With no `loss_of`, the network takes the whole batch and gives its own loss.
+    """
     torch.set_num_threads(cores())
     network.to(runtime.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = _optimiser(network, schedule)
@@ -53,9 +56,10 @@ def fit(
         for epoch in range(1, schedule.epochs + 1):
             _set_to_train(network)
             for step, (pixels, *targets) in enumerate(islice(stream, steps), (epoch - 1) * steps + 1):
+                truth = [torch.from_numpy(target).to(runtime.device) for target in targets]
                 with torch.autocast(runtime.device.type, runtime.dtype, enabled=runtime.dtype != torch.float32):
-                    outputs = network(runtime.upload(pixels))
-                loss = loss_of(outputs.float(), *(torch.from_numpy(t).to(runtime.device) for t in targets))
+                    outputs = network(runtime.upload(pixels), *(() if loss_of else truth))
+                loss = loss_of(outputs.float(), *truth) if loss_of else outputs
                 optimiser.zero_grad()
                 scaler.scale(loss).backward()
                 scaler.step(optimiser)

@@ -9,8 +9,8 @@ import torch
 
 from ccrtools.labels.tags import Tags
 from ccrtools.networks.backbones import RESNET18, has_pyramid, input_side, pretrained
+from ccrtools.networks.cards import Card, Network
 from ccrtools.networks.ccr import PEAK_STRIDES, Classifier, Model, PeakCounter, build
-from ccrtools.networks.model_file import Card, Network
 from ccrtools.stages.read import first_size
 from ccrtools.training.recipe import Recipe
 

@@ -45,7 +45,7 @@ def group_crops(job: Job, counter: nn.Module) -> tuple[PixelCache, Rows]:
     rows = np.arange(len(job.samples.records))
     records = [frame.record | {"row": row} for row, frame in enumerate(crop_frames(job.counted(counter, rows)))]
     job.samples.cache.close()
-    cache, slots = job.new_cache(job.card.recogniser.size), np.full(len(rows), -1)
+    cache, slots = job.recipe.new_cache(job.card.recogniser.size), np.full(len(rows), -1)
     with console.progress("cutting crops") as advance:
         for done, frame in enumerate(with_pixels(records, job.reading), 1):
             slots[frame.record["row"]] = done - 1

@@ -1,7 +1,10 @@
-"""The presets: values for the same code."""
+"""What a training run is asked for. The presets of `train ccr` are values for the same code."""
 
 from dataclasses import dataclass
 from pathlib import Path
+
+from ccrtools.media.picture import Size
+from ccrtools.training.cache import PixelCache
 
 
 @dataclass(frozen=True)
@@ -23,18 +26,33 @@ PRESETS = {
 }
 
 
-@dataclass(frozen=True)
-class Recipe:
-    preset: str = "best"
+@dataclass(frozen=True, kw_only=True)
+class BasicRecipe:
     backbone: str | None = None
     epochs: int | None = None
+    seed: int = 0
+    cache_bytes: int = 8 << 30
+    cache_folder: Path | None = None
+
+    def new_cache(self, size: Size, share: float = 1.0) -> PixelCache:
+        return PixelCache(size, int(self.cache_bytes * share), self.cache_folder)
+
+
+@dataclass(frozen=True)
+class DetectorRecipe(BasicRecipe):
+    kind: str
+    arch: str
+    preset: str
+    side: int | None
+
+
+@dataclass(frozen=True)
+class Recipe(BasicRecipe):
+    preset: str = "best"
     frozen: bool = False
     symmetric: bool = False
     count_width: int | None = None
     most_count: int = 3
-    seed: int = 0
-    cache_bytes: int = 8 << 30
-    cache_folder: Path | None = None
     earlier: Path | None = None
 
     @property

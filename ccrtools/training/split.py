@@ -25,12 +25,21 @@ class Split:
     validation: Rows
     method: str
 
+    @property
+    def summary(self) -> str:
+        return f"{len(self.training):,} frames to train on; {len(self.validation):,} to validate on ({self.method})"
 
-def split_off(records: Sequence[Record], present: NDArray[np.bool_], seed: int) -> Split:
+
+def held_out(records: Sequence[Record], held: Sequence[Path], table: Path) -> Split:
+    is_held = np.isin([record["source"] for record in records], list(map(str, held)))
+    return Split(np.flatnonzero(~is_held), np.flatnonzero(is_held), f"the footage in {table.name}")
+
+
+def split_off(records: Sequence[Record], present: NDArray[np.bool_], seed: int, blocks: int | None = None) -> Split:
     """By the largest kind of group that leaves everyone in training, and nearly everyone in validation."""
     tagged = int(present.any(0).sum())
     best: tuple[float, NDArray[np.bool_], NDArray[np.int64], str] | None = None
-    for kind, keys in _groupings(records):
+    for kind, keys in _groupings(records, blocks or BLOCKS):
         groups = np.unique(keys, return_inverse=True)[1]
         if groups.max() + 1 >= (2 if kind.startswith("blocks") else ENOUGH_GROUPS):
             cost, held = _best_choice(groups, present, np.random.default_rng(seed))
@@ -45,7 +54,7 @@ def split_off(records: Sequence[Record], present: NDArray[np.bool_], seed: int) 
     return Split(np.flatnonzero(is_training), np.flatnonzero(is_held), f"{held.sum()} of {len(held)} {kind}")
 
 
-def _groupings(records: Sequence[Record]) -> Iterator[tuple[str, list[str]]]:
+def _groupings(records: Sequence[Record], blocks_a_run: int) -> Iterator[tuple[str, list[str]]]:
     sources = [record["source"] for record in records]
     folders = [str(Path(source).parent) for source in sources]
     yield "folders", folders
@@ -55,7 +64,7 @@ def _groupings(records: Sequence[Record]) -> Iterator[tuple[str, list[str]]]:
     _, run_of, lengths = np.unique(runs, return_inverse=True, return_counts=True)
     places = np.empty(len(runs), np.int64)
     places[np.argsort(run_of, kind="stable")] = np.concatenate([np.arange(length) for length in lengths])
-    blocks = places * BLOCKS // lengths[run_of]
+    blocks = places * blocks_a_run // lengths[run_of]
     yield "blocks of time", [f"{run}/{block}" for run, block in zip(run_of, blocks, strict=True)]
 
 

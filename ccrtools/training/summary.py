@@ -7,7 +7,7 @@ import numpy as np
 from ccrtools import console
 from ccrtools.analysis.precision import Ranking
 from ccrtools.labels.tags import Truth
-from ccrtools.networks.model_file import Card
+from ccrtools.networks.cards import Card
 from ccrtools.records import SCORE_DECIMALS
 from ccrtools.training.job import Job
 

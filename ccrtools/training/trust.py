@@ -9,7 +9,7 @@ import numpy as np
 from ccrtools import console
 from ccrtools.labels.tags import Truth
 from ccrtools.networks.calibration import fit_calibration
-from ccrtools.networks.model_file import Card
+from ccrtools.networks.cards import Card
 from ccrtools.records import Record
 from ccrtools.stages.naming import UNCALIBRATED, evidence_of
 from ccrtools.stages.pooling import SMOOTH_SECONDS, pooled

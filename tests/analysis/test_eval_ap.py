@@ -126,7 +126,8 @@ def test_a_point_is_right_only_inside_its_own_individuals_box(ccr):
     Path("b.csv").write_text("video,frame,individual,x1,y1,x2,y2\na.mp4,0,A,0,0,10,10\na.mp4,0,B,10,0,20,10\n")
     here = {"box": [0, 0, 9, 9], "point": [5, 5]}
     given = [records([[1, 1, 1]], names="ABC")[0] | {"locations": dict.fromkeys("ABC", here)}]
-    assert ccr("eval-ap", "--boxes", "b.csv", given=given).records == [{"location_accuracy": 0.5, "locations": 2}]
+    (summary,) = ccr("eval-ap", "--boxes", "b.csv", given=given).records
+    assert (summary["location_accuracy"], summary["locations"], "box_ap" in summary) == (0.5, 2, False)
 
 
 def test_training_footage_is_called_out_after_a_rename(ccr, troop, paper):

@@ -10,10 +10,10 @@ from zennit.layer import Sum
 from zennit.torchvision import ResNetCanonizer
 
 from ccrtools.networks.backbones import RESNET18, pretrained
+from ccrtools.networks.cards import Network
 from ccrtools.networks.ccr import Classifier, Model
 from ccrtools.networks.excitation import excitation
 from ccrtools.networks.folding import folded
-from ccrtools.networks.model_file import Network
 from ccrtools.networks.runtime import Runtime
 from ccrtools.stages.cam import Cam
 from ccrtools.stages.read import Reading, read_footage

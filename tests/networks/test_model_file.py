@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 
 
 def test_no_model_is_one_line_with_the_way_out(ccr, video):
-    assert ccr("count", video).is_refusal("no model in ccr-models", "train ccr")
+    assert ccr("count", video).is_refusal("no ccr.safetensors in ccr-models", "train ccr")
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:1000], lambda data: data[:-9] + b"x" * 9, lambda data: b""])

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ccrtools.networks.model_file import Card, Network
+from ccrtools.networks.cards import Card, Network
 from ccrtools.stages.frame import Frame
 from ccrtools.stages.naming import name_frame
 from ccrtools.stages.pooling import Seen

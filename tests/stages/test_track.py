@@ -2,6 +2,7 @@ from pathlib import Path
 
 import av
 import cv2
+import draw_troop
 import numpy as np
 import pytest
 
@@ -95,6 +96,36 @@ def test_klt_carries_a_box_through_a_pan_between_rare_detections(ccr, panned):
     outcome = ccr("track", "--method", "klt", given=given)
     assert ids(outcome) == [[1]] * 31
     assert np.abs([record["regions"][0]["box"][0] for record in outcome.records] - lefts).max() <= 3
+
+
+def test_siamese_carries_boxes_between_rare_detections_of_unseen_animals(ccr, boxed, troop, video):
+    true = ccr("detect-bodies", video, "--from", troop / "test-boxes.csv", "--every", 1).records
+    rare = [record | {"regions": []} if record["frame"] % 6 else record for record in true]
+    outcome = ccr("track", "--method", "siamese", "--models", boxed, given=rare)
+    misses = [
+        min((np.abs(np.subtract(found["box"], own["box"])).max() for found in tracked["regions"]), default=99)
+        for record, tracked in zip(true, outcome.records, strict=True)
+        for own in record["regions"]
+    ]
+    assert np.mean(np.array(misses) < 20) > 0.8 and "tracker" in outcome.records[0]["models"]
+
+
+def test_siamese_follows_what_moves_far_and_lets_go_of_what_has_gone(ccr, boxed):
+    rng, records = np.random.default_rng(1), []
+    ground, animal = draw_troop.scenery(rng), draw_troop.animal("Ash", 120, rng)
+    for record in filmed(lambda n: [] if n else [{"box": [100, 100, 220, 180]}], range(9)):
+        picture = ground.copy()
+        if record["frame"] < 6:
+            picture.paste(animal, (100 + 30 * record["frame"], 100), animal)
+        picture.save(name := f"{record['frame']}.png")
+        records.append(record | {"image": name})
+    found = [r["regions"] for r in ccr("track", "--method", "siamese", "--models", boxed, given=records).records]
+    assert [len(regions) for regions in found] == [1] * 6 + [0] * 3
+    assert abs(found[5][0]["box"][0] - 250) < 25
+
+
+def test_siamese_with_no_tracker_says_how_to_make_one(ccr):
+    assert ccr("track", "--method", "siamese", given=filmed(lambda n: [], [0])).is_refusal("train tracker")
 
 
 def test_out_has_a_folder_of_crops_for_each_track(ccr, panned):

@@ -1,0 +1,127 @@
+"""Cards: what each kind of model file says about its weights."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from ccrtools.errors import SetupError
+from ccrtools.files import fingerprint
+from ccrtools.records import Record, Region, place_of, regions_of, require
+
+SIDE_STEP = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnyCard:
+    used_for: dict[str, str] = field(default_factory=dict)
+    """Training or validation, by the fingerprint of a source."""
+    training: dict[str, Any] = field(default_factory=dict)
+    """How the model was made and how it did on validation. Nothing depends on it."""
+    id: str = ""
+
+    @property
+    def role(self) -> str:
+        """The file's name, and its key in a record's `models`."""
+        raise NotImplementedError
+
+    def use_of(self, source: str) -> str | None:
+        """Whether a file, under any name, was used in training or validation."""
+        try:
+            return self.used_for.get(fingerprint(source))
+        except OSError:
+            return None
+
+
+@dataclass(frozen=True)
+class Network:
+    """`head` is classes (a pooled linear layer), peaks (a map of animals) or cosine (likeness to each name)."""
+
+    backbone: str
+    head: str
+    width: int
+    height: int
+    outputs: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+
+@dataclass(frozen=True)
+class Card(AnyCard):
+    preset: str
+    names: list[str]
+    counter: Network | None
+    recogniser: Network
+    map_threshold: float = 0.5
+    sure_peak: float = 0.0
+    """A lower peak of the map counts only with the recogniser's support."""
+    thresholds: dict[str, float] = field(default_factory=dict)
+    calibration: list[float] = field(default_factory=list)
+    least_likeness: dict[str, float] = field(default_factory=dict)
+    """An animal whose best views are less like an individual than this may be a stranger, and is not given the name."""
+
+    role = "ccr"
+
+    def __post_init__(self) -> None:
+        for part in ("counter", "recogniser"):
+            if isinstance(stored := getattr(self, part), dict):
+                object.__setattr__(self, part, Network(**stored))
+
+    @property
+    def region_kind(self) -> str | None:
+        """What the recogniser looks at; None for whole frames."""
+        return None if self.counter is None else "animal" if self.counter.head == "peaks" else "group"
+
+    def regions_seen(self, record: Record) -> list[Region] | None:
+        """The regions of a record that the recogniser looks at; None for the whole frame."""
+        if self.region_kind is None:
+            return None
+        require(record, "regions")
+        regions = regions_of(record, self.region_kind)
+        has_rival = any(region.get("kind") in ("group", "animal") for region in record["regions"])
+        if not regions and (has_rival or (record["regions"] and "ccr" not in record.get("models", ()))):
+            raise SetupError(
+                f"{place_of(record)} has no `{self.region_kind}` region, which this model needs. "
+                "Make regions with `ccrtools count | ccrtools crop`, and give both ends the same --models."
+            )
+        return regions
+
+
+@dataclass(frozen=True)
+class DetectorCard(AnyCard):
+    kind: str
+    arch: str
+    backbone: str
+    side: int
+    """Frames are scaled to the area of a square of this side. For ssd300 they are stretched to that square."""
+    strides: list[int]
+    """Of the backbone's maps that the detector reads."""
+    anchors: list[list[float]]
+    """For each map, the sides of its anchors."""
+    channels: int
+    hidden: int = 0
+    proposals: int = 0
+    calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
+
+    @property
+    def role(self) -> str:
+        return detector_role(self.kind)
+
+    def size_for(self, width: int, height: int) -> tuple[int, int]:
+        """The size at which a whole frame is looked at."""
+        if self.arch == "ssd300":
+            return self.side, self.side
+        scale = self.side / math.sqrt(width * height) / SIDE_STEP
+        return max(round(width * scale), 2) * SIDE_STEP, max(round(height * scale), 2) * SIDE_STEP
+
+
+@dataclass(frozen=True)
+class TrackerCard(AnyCard):
+    backbone: str
+
+    role = "tracker"
+
+
+def detector_role(kind: str) -> str:
+    return f"detector-{kind}"

@@ -1,0 +1,15 @@
+"""How far boxes overlap, without torch."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def overlaps(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Intersection over union, with a row for each of the first boxes."""
+    sides = np.minimum(first[:, None, 2:], second[:, 2:]) - np.maximum(first[:, None, :2], second[:, :2])
+    shared = sides.clip(0).prod(2)
+    return shared / (areas(first)[:, None] + areas(second) - shared)
+
+
+def areas(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
+    return (boxes[:, 2:] - boxes[:, :2]).prod(1)

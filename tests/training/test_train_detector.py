@@ -1,0 +1,105 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from ccrtools.labels.boxes import read_boxes
+from ccrtools.networks.cards import DetectorCard
+from ccrtools.networks.detector import Detector
+from ccrtools.networks.model_file import read_card_of
+from ccrtools.stages.read import Reading
+from ccrtools.training.boxed import read_boxed
+from ccrtools.training.cache import PixelCache
+from ccrtools.training.detector_batches import detector_batches
+from ccrtools.training.detector_plan import PRESETS, planned_detector
+from ccrtools.training.tracker_pairs import pair_batches
+
+QUICK = ("--size", 96, "--epochs", 1)
+
+
+@pytest.fixture
+def table():
+    """Black photos, wide and tall, most with a white patch."""
+    rng, rows = np.random.default_rng(0), ["image,x1,y1,x2,y2"]
+    for number in range(12):
+        pixels = np.zeros((240, 160, 3) if number % 2 else (160, 320, 3), np.uint8)
+        x, y = rng.integers(10, 80, 2)
+        pixels[y : y + 40, x : x + 60] = 255 * (number % 4 > 0)
+        pixels[-1, number] = 60
+        Image.fromarray(pixels).save(f"{number}.png")
+        rows.append(f"{number}.png,{x},{y},{x + 60},{y + 40}" if number % 4 else f"{number}.png,,,,")
+    Path("b.csv").write_text("\n".join(rows))
+    return Path("b.csv")
+
+
+@pytest.fixture
+def frames(table):
+    cache = PixelCache((200, 200), 1 << 24, None)
+    yield read_boxed(read_boxes(table), Reading(), cache, 99)
+    cache.close()
+
+
+def white_box(pixels):
+    rows, columns = np.nonzero(pixels.min(2) > 150)
+    return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+
+
+def test_boxes_stay_on_their_animals_through_every_random_change(frames, monkeypatch):
+    monkeypatch.setattr("ccrtools.training.detector_batches.recoloured", lambda pixels, rng: pixels)
+    card = planned_detector("face", "faster-rcnn", PRESETS["best", "faster-rcnn"], "resnet18", 192, None)
+    pictures, boxes = next(detector_batches(frames, np.arange(12), card, (128, 128), 120, np.random.default_rng(0)))
+    misses = [np.abs(white_box(pixels) - box).max() for pixels, (box,) in zip(pictures, boxes, strict=True) if box[2]]
+    assert len(misses) > 60 and max(misses) < 2
+
+
+def test_a_search_picture_has_its_animal_where_the_truth_says(frames, monkeypatch):
+    for name, value in {
+        "ANY_PATCH_SHARE": 0,
+        "GONE_SHARE": 0,
+        "recoloured": lambda p, *_: p,
+        "degraded": lambda p, _: p,
+    }.items():
+        monkeypatch.setattr(f"ccrtools.training.tracker_pairs.{name}", value)
+    for search, template, truth in zip(
+        *next(pair_batches(frames, np.arange(12), 40, np.random.default_rng(0))), strict=True
+    ):
+        if (box := white_box(search)).min() > 0 and box.max() < 128:
+            assert np.abs((box[:2] + box[2:]) / 2 - 64 - truth[:2]).max() < 1.5
+        assert np.abs(white_box(template).reshape(2, 2).mean(0) - 32).max() < 3.5
+
+
+@pytest.mark.parametrize("arch", ["faster-rcnn", "ssd300"])
+def test_each_architecture_trains_repeatably_and_runs(ccr, table, arch):
+    for folder in "ab":
+        assert ccr("train", "detector", table, "--arch", arch, *QUICK, "--models", folder).status == 0
+    first, second = (read_card_of(Path(folder), "detector-face", DetectorCard) for folder in "ab")
+    assert (first.id, first.arch) == (second.id, arch)
+    found = ccr("detect-faces", "1.png", "2.png", "--models", "a", "--threshold", 0, "--out", "crops")
+    assert found.status == 0 and all(Path(r["image"]).is_file() for record in found.records for r in record["regions"])
+    assert ccr("train", "detector", table, "--models", "a").is_refusal("detector-face.safetensors", "--force")
+
+
+@pytest.mark.parametrize(("arch", "millions"), [("faster-rcnn", 137), ("ssd300", 22)])
+def test_the_papers_sizes_are_vgg16s_and_give_a_loss(arch, millions):
+    preset = PRESETS["paper", arch]
+    network = Detector(planned_detector("face", arch, preset, preset.backbone, None, None))
+    assert sum(weights.numel() for weights in network.parameters()) / 1e6 == pytest.approx(millions, rel=0.15)
+    with torch.no_grad():
+        assert network(torch.rand(2, 3, 96, 96) * 255, torch.tensor([[[8.0, 8, 80, 80]], [[0, 0, 0, 0]]])).isfinite()
+
+
+@pytest.mark.parametrize("command", ["detector", "tracker"])
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("1.png,,,,", ["no boxes"]),
+        ("gone.png,1,1,9,9", ["gone.png", "cannot be found"]),
+        ("1.png,900,900,990,990", ["1.png", "outside"]),
+        ("1.png,1,1,90,90", ["too little"]),
+    ],
+)
+def test_a_table_that_cannot_teach_is_one_line_and_leaves_no_model(ccr, table, command, rows, words):
+    table.write_text(f"image,x1,y1,x2,y2\n{rows}")
+    assert ccr("train", command, table).is_refusal(*words) and not Path("ccr-models").exists()
