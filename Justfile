@@ -32,6 +32,10 @@ tracking work:
     examples/setup.sh benchmark
     .venv/bin/python benchmarks/tracking.py {{work}}
 
+# Detectors on real photos, and --local
+detection work *studies:
+    .venv/bin/python benchmarks/detection.py {{work}} {{studies}}
+
 # Accuracy on semi-synthetic footage; takes hours
 accuracy work *studies:
     .venv/bin/python benchmarks/accuracy.py {{work}} {{studies}}

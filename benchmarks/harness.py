@@ -1,10 +1,14 @@
 """What the benchmarks share."""
 
+import json
 import os
 import platform
 import subprocess
 import sys
+import time
 from pathlib import Path
+
+from ccrtools.threads import cores
 
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("CCRTOOLS_DATA", HERE.parent.parent / "shared/data"))
@@ -39,6 +43,20 @@ def pipe(*commands: list, stdout: object = subprocess.PIPE) -> bytes:
     if any(stage.wait() for stage in stages):
         sys.exit(f"failed: {commands}")
     return output
+
+
+def last_line(output: bytes) -> dict:
+    return json.loads(output.splitlines()[-1])
+
+
+def trained(models: Path, role: str, *arguments: object) -> dict:
+    """Run `ccrtools train`, unless the folder has that model already. Says how long it took, and on how many cores."""
+    note = models / f"{role}.json"
+    if not (models / f"{role}.safetensors").exists():
+        began = time.perf_counter()
+        pipe(["train", *arguments, "--models", models])
+        note.write_text(json.dumps({"minutes": round((time.perf_counter() - began) / 60, 1), "cores": cores()}))
+    return json.loads(note.read_text()) if note.exists() else {}
 
 
 def processor() -> str:

@@ -3,7 +3,7 @@
     python benchmarks/tracking.py WORK
 
 Prints a JSON line for each clip, tracker and share of frames that have detections, then the speed of `motion`.
-Needs the `benchmark` extra.
+The Siamese tracker learns from photos of gorillas, so has seen no person and no video. Needs the `benchmark` extra.
 """
 
 import argparse
@@ -17,27 +17,17 @@ import numpy as np
 import supervision
 import trackers
 import trackeval
-from harness import DATA, pipe, processor, require_data
+from harness import DATA, pipe, processor, require_data, trained
 
-from ccrtools.records import clip_box
-
+METHODS = ("motion", "klt", "siamese")
 SPEED_FRAMES = 50_000
 
 
 def detected(video: Path, every: int) -> list[dict]:
-    """The clip's records, with the detections of every Nth frame. Their scores have no bound, so they are mapped onto
-    0 to 1 with the lowest quarter under 0.5."""
-    table = np.loadtxt(video.with_name(f"{video.stem}-det.txt"), delimiter=",")
-    table[:, 6] = np.interp(table[:, 6], np.quantile(table[:, 6], (0, 0.25, 1)), (0.1, 0.5, 1))
-    records = [json.loads(line) for line in pipe(["frames", video, "--every", 1]).splitlines()]
-    for record in records:
-        rows = table[(table[:, 0] == record["frame"] + 1) & (record["frame"] % every == 0), 2:7].tolist()
-        size = record["width"], record["height"]
-        record["regions"] = [
-            {"box": clip_box((x, y, x + width, y + height), size), "kind": "body", "score": round(score, 3)}
-            for x, y, width, height, score in rows
-        ]
-    return records
+    """The clip's records, with the detections of every Nth frame."""
+    found = pipe(["detect-bodies", video, "--every", 1, "--from", video.with_name(f"{video.stem}-det.txt"), "--quiet"])
+    records = map(json.loads, found.splitlines())
+    return [record | {"regions": []} if record["frame"] % every else record for record in records]
 
 
 def byte_tracked(records: list[dict], trusts_all: bool) -> list[dict]:
@@ -87,12 +77,13 @@ def main() -> None:
     work = parser.parse_args().work / "tracking"
     require_data()
     work.mkdir(parents=True, exist_ok=True)
+    trained(work, "tracker", "tracker", DATA / "gorilla-bodies/train.csv")
     export = ["export", "--format", "mot"]
     for video in sorted((DATA / "tracking").glob("*.mp4")):
         for every in (10, 1):
             records = detected(video, every)
             path = saved(records, work / "detected.jsonl")
-            tables = {method: pipe(["track", path, "--method", method], export) for method in ("motion", "klt")}
+            tables = {method: pipe(["track", path, "--method", method, "--models", work], export) for method in METHODS}
             for name, trusts_all in (("ByteTrack", False), ("ByteTrack, scores of 1", True)) if every == 1 else ():
                 tables[name] = pipe([*export, saved(byte_tracked(records, trusts_all), work / "rival.jsonl")])
             for name, table in tables.items():

@@ -24,7 +24,7 @@ class DetectorPreset:
     channels: int
     hidden: int = 0
     proposals: int = 0
-    pictures: int = 12_000
+    pictures: int = 8_000
     """How many it is trained on, unless epochs are given."""
     batch: int = 8
     rate: float = 2e-4

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from scipy import ndimage
 
 from ccrtools.labels.boxes import read_boxes
 from ccrtools.networks.cards import DetectorCard
@@ -41,8 +42,8 @@ def frames(table):
     cache.close()
 
 
-def white_box(pixels):
-    rows, columns = np.nonzero(pixels.min(2) > 150)
+def white_box(mask):
+    rows, columns = np.nonzero(mask)
     return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
 
 
@@ -50,7 +51,11 @@ def test_boxes_stay_on_their_animals_through_every_random_change(frames, monkeyp
     monkeypatch.setattr("ccrtools.training.detector_batches.recoloured", lambda pixels, rng: pixels)
     card = planned_detector("face", "faster-rcnn", PRESETS["best", "faster-rcnn"], "resnet18", 192, None)
     pictures, boxes = next(detector_batches(frames, np.arange(12), card, (128, 128), 120, np.random.default_rng(0)))
-    misses = [np.abs(white_box(pixels) - box).max() for pixels, (box,) in zip(pictures, boxes, strict=True) if box[2]]
+    misses = [
+        min(np.abs(white_box(labels == label) - box).max() for label in range(1, labels.max() + 1))
+        for labels, own in zip((ndimage.label(pixels.min(2) > 150)[0] for pixels in pictures), boxes, strict=True)
+        for box in own[own[:, 2] > 0]
+    ]
     assert len(misses) > 60 and max(misses) < 2
 
 
@@ -65,9 +70,9 @@ def test_a_search_picture_has_its_animal_where_the_truth_says(frames, monkeypatc
     for search, template, truth in zip(
         *next(pair_batches(frames, np.arange(12), 40, np.random.default_rng(0))), strict=True
     ):
-        if (box := white_box(search)).min() > 0 and box.max() < 128:
+        if (box := white_box(search.min(2) > 150)).min() > 0 and box.max() < 128:
             assert np.abs((box[:2] + box[2:]) / 2 - 64 - truth[:2]).max() < 1.5
-        assert np.abs(white_box(template).reshape(2, 2).mean(0) - 32).max() < 3.5
+        assert np.abs(white_box(template.min(2) > 150).reshape(2, 2).mean(0) - 32).max() < 3.5
 
 
 @pytest.mark.parametrize("arch", ["faster-rcnn", "ssd300"])
