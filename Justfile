@@ -36,6 +36,10 @@ tracking work:
 detection work *studies:
     .venv/bin/python benchmarks/detection.py {{work}} {{studies}}
 
+# Galleries, identity models and the second path
+identity work *studies:
+    .venv/bin/python benchmarks/identity.py {{work}} {{studies}}
+
 # Accuracy on semi-synthetic footage; takes hours
 accuracy work *studies:
     .venv/bin/python benchmarks/accuracy.py {{work}} {{studies}}

@@ -14,6 +14,7 @@ from ccrtools.commands.count import count
 from ccrtools.commands.crop import crop
 from ccrtools.commands.detect import detect_bodies, detect_faces
 from ccrtools.commands.ebp import ebp
+from ccrtools.commands.enrol import enrol
 from ccrtools.commands.eval_ap import eval_ap
 from ccrtools.commands.export import export
 from ccrtools.commands.frames import frames
@@ -24,7 +25,9 @@ from ccrtools.commands.run import run
 from ccrtools.commands.track import track
 from ccrtools.commands.train_ccr import train_ccr
 from ccrtools.commands.train_detector import train_detector
+from ccrtools.commands.train_identity import train_identity
 from ccrtools.commands.train_tracker import train_tracker
+from ccrtools.commands.tri_id import tri_id
 from ccrtools.errors import InputError, OutputClosed, SetupError, cause_of
 
 INTERRUPTED = 130
@@ -32,11 +35,11 @@ _STYLE: dict[str, Any] = {"rich_markup_mode": None, "context_settings": {"help_o
 
 app = typer.Typer(name="ccrtools", pretty_exceptions_enable=False, **_STYLE)
 train = typer.Typer(help="Train a model.\n\nExample: ccrtools train ccr tags.csv", **_STYLE)
-for _name, _trainer in (("ccr", train_ccr), ("detector", train_detector), ("tracker", train_tracker)):
-    train.command(_name)(with_groups(_trainer))
+for _trainer in (train_ccr, train_detector, train_identity, train_tracker):
+    train.command(_trainer.__name__.removeprefix("train_"))(with_groups(_trainer))
 app.add_typer(train, name="train")
-_STAGES = (count, crop, recognise, run, frames, cam, localise, detect_faces, detect_bodies, track, ebp)
-for _command in (*_STAGES, eval_ap, export):
+_STAGES = (count, crop, recognise, run, frames, cam, localise, detect_faces, detect_bodies, track, tri_id, ebp)
+for _command in (*_STAGES, enrol, eval_ap, export):
     app.command()(with_groups(_command))
 
 

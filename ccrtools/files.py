@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -67,6 +68,17 @@ def written_whole(path: Path) -> Iterator[Path]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+@contextmanager
+def written_whole_folder(path: Path) -> Iterator[Path]:
+    """A hidden folder to fill, which becomes `path` only if the block succeeds and nothing is there already."""
+    try:
+        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as hidden:
+            yield Path(hidden, "draft")
+            Path(hidden, "draft").rename(path)
     except OSError as error:
         raise unwritable(path, error) from error
 

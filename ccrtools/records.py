@@ -28,7 +28,7 @@ MADE_BY = {
     "cam": "ccrtools count",
     "regions": "ccrtools count | ccrtools crop` or `ccrtools detect-faces",
     "track": "ccrtools track",
-    "scores": "ccrtools recognise",
+    "scores": "ccrtools recognise` or `ccrtools tri-id",
     "names": "ccrtools recognise",
     "locations": "ccrtools localise",
 }
@@ -61,6 +61,8 @@ def _is_region(value: Any) -> bool:
         and type(value.get("kind", "")) is str
         and type(value.get("name") or "") is str
         and _is_number(value.get("score", 0))
+        and type(value.get("flaws", [])) is list
+        and _each(dict, _is_number)(value.get("scores", {}))
         and (value.get("track") is None or _is_index(value["track"]))
     )
 
@@ -173,17 +175,17 @@ def require(record: Record, *keys: str) -> None:
     """Stop, naming the missing stage, if the record lacks a key."""
     for key in keys:
         if key not in record:
-            raise _lacking(record, key)
+            raise lacking(place_of(record), key)
 
 
 def require_of_regions(record: Record, key: str) -> None:
     if any(key not in region for region in record["regions"]):
-        raise _lacking(record, key)
+        raise lacking(place_of(record), key)
 
 
-def _lacking(record: Record, key: str) -> SetupError:
-    stage = MADE_BY.get(key, "ccrtools frames")
-    return SetupError(f"{place_of(record)} has no `{key}`. Pipe it through `{stage}` first.")
+def lacking(place: str, key: str, remedy: str = "") -> SetupError:
+    remedy = remedy or f"Pipe it through `{MADE_BY.get(key, 'ccrtools frames')}` first."
+    return SetupError(f"{place} has no `{key}`. {remedy}")
 
 
 def place_of(record: Record) -> str:

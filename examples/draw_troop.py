@@ -3,7 +3,7 @@
     python examples/draw_troop.py FOLDER
 
 Writes FOLDER/train/*.mp4 and FOLDER/test/*.mp4, a label table for each (train.csv, test.csv), and a box table for
-each (train-boxes.csv, test-boxes.csv).
+each (train-boxes.csv, test-boxes.csv), and FOLDER/photos/NAME/*.jpg.
 The animals share one shape and the same few coat colours; only markings differ.
 """
 
@@ -83,6 +83,19 @@ def shot(rng: np.random.Generator) -> Iterator[tuple[Image.Image, dict[str, Box]
         yield frame, boxes
 
 
+def photograph(folder: Path, names: list[str], each: int, seed: int = 0) -> None:
+    """A folder of cropped photos for each name."""
+    rng = np.random.default_rng(seed)
+    for name in names:
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for number in range(each):
+            sprite, picture = animal(name, int(rng.uniform(70, 150)), rng), scenery(rng)
+            x, y = rng.integers(20, 200, 2).tolist()
+            picture.paste(sprite, (x, y), sprite)
+            box = np.array([x, y, x + sprite.width, y + sprite.height]) + rng.integers(-5, 6, 4)
+            picture.crop(box.tolist()).save(folder / name / f"{number + 1}.jpg", quality=85)
+
+
 def film(folder: Path, split: str, videos: int, shots: int) -> None:
     rng = np.random.default_rng(list(split.encode()))
     (folder / split).mkdir(parents=True, exist_ok=True)
@@ -108,4 +121,5 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     film(Path(sys.argv[1]), "train", videos=6, shots=15)
+    photograph(Path(sys.argv[1], "photos"), list(TROOP), each=12)
     film(Path(sys.argv[1]), "test", videos=2, shots=12)

@@ -105,6 +105,15 @@ def boxed(troop):
     return troop / "boxed"
 
 
+@pytest.fixture(scope="session")
+def enrolled(troop):
+    """A model folder with a gallery of everyone but Cedar, who is a stranger."""
+    draw_troop.photograph(troop / "photos", ["Ash", "Birch", "Hazel", "Rowan"], each=10)
+    outcome = run_command("enrol", troop / "photos", "--kind", "body", "--models", troop / "enrolled")
+    assert outcome.status == 0, outcome.err
+    return troop / "enrolled"
+
+
 @pytest.fixture(params=["best", "paper"])
 def staged(request):
     """Each model that has all three stages."""

@@ -8,6 +8,7 @@ from ccrtools import console
 from ccrtools.analysis.box_precision import BoxRanking
 from ccrtools.analysis.cases import BLOCKS, ENOUGH_VIDEOS, MOST_UNITS
 from ccrtools.analysis.evaluation import Line, draws_of, interval_of, used_for
+from ccrtools.analysis.identification import boxed_moments, track_figures
 from ccrtools.analysis.results import SourceResults
 from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import Boxes
@@ -39,6 +40,8 @@ def box_figures(
         line |= _precision(matched, kind or min(kinds - {"group"}, default=""), count_absent)
     if any(found.points for _, found in sources):
         line |= _location_accuracy(matched)
+    if any(found.sightings for _, found in sources):
+        line |= track_figures(m for boxes, parts in matched for found in parts for m in boxed_moments(boxes, found))
     if not line:
         raise SetupError(
             "a group's box is no animal's, so there is nothing to score. Pipe through `ccrtools localise`."

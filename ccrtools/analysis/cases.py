@@ -36,6 +36,10 @@ class Cases:
     resampled: str
     sources: dict[str, SourceResults]
     absent: list[str]
+    matched: list[tuple[Tags, SourceResults]]
+    are_stills: NDArray[np.bool_]
+    absent_stills: int
+    """Listed photos of one individual that count as missed."""
 
 
 def cases_of(results: Sequence[tuple[str, SourceResults]], listed: list[Tags], count_absent: bool) -> Cases:
@@ -58,7 +62,7 @@ def cases_of(results: Sequence[tuple[str, SourceResults]], listed: list[Tags], c
     usual_span = float(np.median(spans[spans > 0])) if spans.any() else 1.0
     blocks = 1 if len(chosen) >= ENOUGH_VIDEOS else -(-BLOCKS // len(chosen))
 
-    rows, truths = [], []
+    rows, truths, absent_stills = [], [], 0
     missed = np.zeros((min(len(chosen) * blocks, MOST_UNITS), len(names)))
     tagged = np.zeros(len(names), bool)
     for number, place in enumerate(chosen):
@@ -72,17 +76,18 @@ def cases_of(results: Sequence[tuple[str, SourceResults]], listed: list[Tags], c
         )
         np.add.at(missed, lost_units, lost)
         tagged |= any_tags
-        rows.append((*columns, units))
+        rows.append((*columns, units, np.full(len(times), is_still(tags.path))))
+        absent_stills += is_still(tags.path) and lost.sum() == 1
         truths.append(tags.at(times, names))
-    scores, named, counts, units = map(np.concatenate, zip(*rows, strict=True))
+    scores, named, counts, units, are_stills = map(np.concatenate, zip(*rows, strict=True))
     sources = {source: part for source, part in results if source in places}
     absent = [tags.listed_as for place, tags in enumerate(listed) if place not in parts]
     used = np.flatnonzero((np.bincount(units, minlength=len(missed)) > 0) | missed.any(1))
     resampled = f"{len(used)} {'sources' if blocks == 1 else 'blocks of time'}"
     truth = Truth.joined(truths)
-    return Cases(
-        names, scores, named, counts, truth, used.searchsorted(units), missed[used], tagged, resampled, sources, absent
-    )
+    matched = [(listed[place], part) for place, found in parts.items() for part in found]
+    rest = resampled, sources, absent, matched, are_stills, int(absent_stills)
+    return Cases(names, scores, named, counts, truth, used.searchsorted(units), missed[used], tagged, *rest)
 
 
 def _in_order(tags: Tags, found: list[SourceResults], names: list[str]) -> list[NDArray]:

@@ -71,12 +71,25 @@ def evaluate(cases: Cases) -> Evaluation:
         "resampled": cases.resampled,
         "calibration_error": calibration_error(cases.scores[ranked], present[ranked]),
         "count_accuracy": float((cases.counts == cases.truth.count)[counted].mean()) if counted.any() else None,
+        "false_names_per_1000": 1000 * float((cases.named & scored & ~present).sum() / max(scored.any(1).sum(), 1)),
         "frames": int((~cases.truth.partial).sum()),
         "sources": len(cases.sources),
         "not_in_input": cases.absent,
         "untagged": [name for name, tagged in zip(cases.names, cases.tagged, strict=True) if not tagged],
     } | used_for(cases.sources.items())
-    return Evaluation(lines, summary, rankings)
+    return Evaluation(lines, summary | _top1(cases), rankings)
+
+
+def _top1(cases: Cases) -> Line:
+    """Of photos of one individual, the share in which no other name scores as high. The interval is Wilson's."""
+    rows = cases.are_stills & (cases.truth.count == 1) & cases.truth.present.any(1)
+    if not (photos := int(rows.sum()) + cases.absent_stills):
+        return {}
+    scores, present = np.nan_to_num(cases.scores[rows]), cases.truth.present[rows]
+    right = int((scores[present] > np.where(present, 0, scores).max(1, initial=0)).sum())
+    reach = 1.96 * np.sqrt(right * (photos - right) / photos + 1.96**2 / 4)
+    edges = [round(float((right + 1.96**2 / 2 + side * reach) / (photos + 1.96**2)), 4) for side in (-1, 1)]
+    return {"top1": right / photos, "top1_interval": edges, "photos": photos}
 
 
 def draws_of(units: int) -> Floats:

@@ -10,6 +10,7 @@ from ccrtools import console
 from ccrtools.analysis.box_evaluation import box_figures
 from ccrtools.analysis.cases import cases_of
 from ccrtools.analysis.evaluation import Evaluation, Line, evaluate
+from ccrtools.analysis.identification import tagged_moments, track_figures
 from ccrtools.analysis.results import SourceResults, gather, pooled_or_apart
 from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import Boxes
@@ -40,7 +41,9 @@ def report(
         boxed = box_figures(results, scoring.boxes, scoring.kind, scoring.count_absent) if scoring.boxes else {}
         evaluation = Evaluation([], {}, {})
         if scoring.tags:
-            evaluation = evaluate(cases_of(results, scoring.tags, scoring.count_absent))
+            evaluation = evaluate(cases := cases_of(results, scoring.tags, scoring.count_absent))
+            if "system_map" not in boxed and any(found.sightings for _, found in cases.matched):
+                boxed |= track_figures(moment for pair in cases.matched for moment in tagged_moments(*pair))
         evaluation = replace(evaluation, summary=boxed | evaluation.summary)
         _warn(evaluation.summary, scoring.count_absent)
         label = {"results": name} if len(rivals) > 1 else {}
@@ -74,7 +77,7 @@ def _mark_used(results: Sequence[tuple[str, SourceResults]], models: Path) -> No
     with suppress(SetupError):
         card = read_card(models)
         for source, found in results:
-            if found.scores and found.used_for is None and dict(found.models).get("ccr", card.id) == card.id:
+            if found.scores and found.used_for is None and found.models <= {("ccr", card.id)}:
                 found.used_for = card.use_of(source)
 
 
@@ -88,6 +91,6 @@ def _show(heading: str, evaluation: Evaluation) -> None:
         for i in evaluation.individuals
     ]
     summary = evaluation.summary
-    totals = {"map": "mAP", "miap": "miAP", "box_ap": "box AP"}
+    totals = {"map": "mAP", "miap": "miAP", "top1": "top-1", "box_ap": "box AP"}
     rows += [[name, *cells(summary[key], summary[f"{key}_interval"])] for key, name in totals.items() if key in summary]
     console.table([heading, "AP", "95% interval", "precision", "recall"], rows)

@@ -1,14 +1,27 @@
 """Records gathered into arrays, a source at a time."""
 
+import sys
 from array import array
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ccrtools.records import Record, require
+from ccrtools.records import Record, Region, require
+
+
+class Sighting(NamedTuple):
+    """A region that `tri-id` has judged, with its likeliest names first, in lower case."""
+
+    box: list[float]
+    scores: list[tuple[str, float]]
+
+    @property
+    def best_name(self) -> str | None:
+        return self.scores[0][0] if self.scores else None
 
 
 @dataclass
@@ -26,6 +39,7 @@ class SourceResults:
     """By frame, where each named individual was put; kept only when asked for."""
     boxes: dict[int, dict[str, list[list[float]]]] = field(default_factory=dict)
     """By frame and kind, the corners and score of each region that was not carried; likewise."""
+    sightings: dict[int, list[Sighting]] = field(default_factory=dict)
     kinds: set[str] = field(default_factory=set)
     has_regions: bool = False
     end_seconds: float | None = None
@@ -46,6 +60,8 @@ class SourceResults:
             column.append(score)
         for name in record.get("names", ()):
             self.named.setdefault(name, array("q")).append(row)
+        if judged := [region for region in record.get("regions", ()) if region.get("scores")]:
+            self.sightings[record["frame"]] = list(map(_sighting, judged))
         self.has_regions |= "regions" in record
         if record["frame"] in boxed_frames:
             self._add_places(record)
@@ -75,6 +91,11 @@ class SourceResults:
         for column, name in enumerate(names):
             matrix[np.array(self.named.get(name, ()), np.int64), column] = True
         return matrix
+
+
+def _sighting(region: Region) -> Sighting:
+    scores = [(sys.intern(name.casefold()), score) for name, score in region["scores"].items()]
+    return Sighting(region["box"], sorted(scores, key=lambda pair: -pair[1]))
 
 
 Results = dict[str, SourceResults]

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +10,8 @@ from ccrtools.errors import SetupError
 
 if TYPE_CHECKING:
     from ccrtools.stages.frame import Frame
+    from ccrtools.stages.inputs import Footage, Records
+    from ccrtools.stages.read import Reading
 
 NETWORK_THRESHOLD = 0.05
 Usable = Annotated[bool, Option("--usable", help="Leave out faces that are small, blurred, badly lit or cut off.")]
@@ -32,12 +34,10 @@ class Detect:
     ] = None
 
     def frames(
-        self, kind: Kind, inputs: Inputs, sample: Sample, compute: Compute, needs_pixels: bool
+        self, kind: Kind, given: "Sequence[Footage | Records]", reading: "Reading", compute: Compute, needs_pixels: bool
     ) -> "Iterator[Frame]":
-        from ccrtools.stages.inputs import sort_inputs
         from ccrtools.stages.pixels import no_pixels, read_frames, whole_frame
 
-        given, reading = sort_inputs(inputs), sample.reading()
         if self.boxes:
             from ccrtools.labels.detections import read_detections
             from ccrtools.stages.given import given_frames
@@ -68,9 +68,11 @@ def detect_faces(
     """
     from ccrtools.commands.emit import emit
     from ccrtools.outputs.images import save_crops
+    from ccrtools.stages.inputs import sort_inputs
     from ccrtools.stages.quality import checked_faces
 
-    emit(checked_faces(detect.frames("face", inputs, sample, compute, needs_pixels=True), usable), out, save_crops)
+    frames = detect.frames("face", sort_inputs(inputs), sample.reading(), compute, needs_pixels=True)
+    emit(checked_faces(frames, usable), out, save_crops)
 
 
 def detect_bodies(detect: Detect, sample: Sample, compute: Compute, inputs: Inputs = None, out: Out = None) -> None:
@@ -80,5 +82,7 @@ def detect_bodies(detect: Detect, sample: Sample, compute: Compute, inputs: Inpu
     """
     from ccrtools.commands.emit import emit
     from ccrtools.outputs.images import save_crops
+    from ccrtools.stages.inputs import sort_inputs
 
-    emit(detect.frames("body", inputs, sample, compute, needs_pixels=bool(out)), out, save_crops)
+    frames = detect.frames("body", sort_inputs(inputs), sample.reading(), compute, needs_pixels=bool(out))
+    emit(frames, out, save_crops)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from ccrtools.commands.options import Compute, Inputs, Sample
+from ccrtools.commands.options import Compute, Inputs, Kind, Sample, WholeFrame
+from ccrtools.commands.tri_id import Naming
 
 
 def ebp(
@@ -19,19 +20,37 @@ def ebp(
         str | None, Option(metavar="NAME", help="Stop at this layer, such as layer2, not at the pixels.")
     ] = None,
     contrastive: Annotated[bool, Option("--contrastive", help="Show only what sets this individual apart.")] = False,
+    kind: Annotated[
+        Kind | None, Option(help="Explain tri-id's model of this kind, in a folder that also has a ccr model.")
+    ] = None,
+    whole_frame: WholeFrame = False,
 ) -> None:
     """Show what the recogniser looked at, by Excitation Backprop: each crop beside its attention map.
 
     Example: ccrtools run vid.mp4 --fps 1 | ccrtools ebp --contrastive --out attention/
     """
+    from ccrtools.networks.cards import KINDS
+    from ccrtools.networks.model_file import has_identity, has_model
     from ccrtools.stages.inputs import record_inputs, sort_inputs
 
-    given = record_inputs(inputs, "regions") if compute.card().region_kind else sort_inputs(inputs)
-    reading, model = sample.reading(), replace(compute, precision="float32").model()  # the shares are tiny numbers
+    compute = replace(compute, precision="float32")  # the shares are tiny numbers
+    has_gallery = any(has_identity(compute.models, own) for own in KINDS)
+    if kind or whole_frame or (has_gallery and not has_model(compute.models, "ccr")):
+        naming, frames = Naming.of_inputs(inputs, kind, whole_frame, sample, compute)
+        from ccrtools.stages.explain import Question
+        from ccrtools.stages.explain_identity import explain_identities
+        from ccrtools.stages.identify import Judge
+
+        frames = explain_identities(frames, Judge(naming.gallery), naming.describer, Question(name, layer, contrastive))
+    else:
+        given = record_inputs(inputs, "regions") if compute.card().region_kind else sort_inputs(inputs)
+        reading, model = sample.reading(), compute.model()
+        from ccrtools.stages.explain import Question, explain_frames
+        from ccrtools.stages.pixels import read_frames
+
+        frames = read_frames(given, compute.tuned(reading, model.runtime), model.card.regions_seen)
+        frames = explain_frames(frames, model, Question(name, layer, contrastive))
     from ccrtools.commands.emit import emit
     from ccrtools.outputs.images import save_attention
-    from ccrtools.stages.explain import Question, explain_frames
-    from ccrtools.stages.pixels import read_frames
 
-    frames = read_frames(given, compute.tuned(reading, model.runtime), model.card.regions_seen)
-    emit(explain_frames(frames, model, Question(name, layer, contrastive)), out, save_attention)
+    emit(frames, out, save_attention)

@@ -56,6 +56,7 @@ Smooth = Annotated[
         help="Pool evidence this far either side; 0 turns it off. By default 2 for best, else 0.",
     ),
 ]
+WholeFrame = Annotated[bool, Option("--whole-frame", help="The photos are already cropped to one face or body.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="No progress or notes; only warnings and failures.")]
 
 

@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from ccrtools import console
 from ccrtools.commands.options import Compute, Sample
-from ccrtools.commands.train_options import Train
+from ccrtools.commands.train_options import Symmetric, Train
 from ccrtools.errors import SetupError
 
 
@@ -23,9 +23,7 @@ def train_ccr(
     frozen: Annotated[
         bool, Option("--frozen", help="Leave the recogniser's backbone as it is, and train only its last layer.")
     ] = False,
-    symmetric: Annotated[
-        bool, Option("--symmetric", help="The animals' two sides look alike, so best may mirror them.")
-    ] = False,
+    symmetric: Symmetric = False,
     earlier: Annotated[
         Path | None, Option("--from", metavar="DIR", help="Go on from the model in this folder.")
     ] = None,

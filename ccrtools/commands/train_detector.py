@@ -4,7 +4,7 @@ from typer import Option
 
 from ccrtools import console
 from ccrtools.commands.options import Compute, Decode, Kind
-from ccrtools.commands.train_options import BoxTable, Train
+from ccrtools.commands.train_options import BoxTable, Size, Train
 
 
 def train_detector(
@@ -19,15 +19,7 @@ def train_detector(
     preset: Annotated[
         Literal["best", "paper"], Option(help="best is light. paper has the papers' own sizes, and needs a GPU.")
     ] = "best",
-    size: Annotated[
-        int | None,
-        Option(
-            min=64,
-            max=4096,
-            metavar="PIXELS",
-            help="Look at frames with the area of a square of this side. Raise it for tiny animals.",
-        ),
-    ] = None,
+    size: Size = None,
 ) -> None:
     """Train a detector of faces or of bodies from a table of boxes.
 

@@ -7,14 +7,22 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 BoxTable = Annotated[Path, Argument(metavar="BOXES", help="The box table.")]
+Backbone = Annotated[str | None, Option(metavar="NAME|FILE", help="A timm name, or a local file of weights.")]
+Size = Annotated[
+    int | None,
+    Option(
+        min=64, max=4096, metavar="PIXELS", help="The network sees pictures with the area of a square of this side."
+    ),
+]
+Symmetric = Annotated[bool, Option("--symmetric", help="The animals' two sides look alike, so they may be mirrored.")]
 
 
 @dataclass(frozen=True)
 class Train:
     val: Annotated[
-        Path | None, Option(metavar="FILE", help="A table to validate on. By default some footage is kept back.")
+        Path | None, Option(metavar="FILE", help="Labels to validate on. By default some footage is kept back.")
     ] = None
-    backbone: Annotated[str | None, Option(metavar="NAME|FILE", help="A timm name, or a local file of weights.")] = None
+    backbone: Backbone = None
     epochs: Annotated[
         int | None,
         Option(min=1, max=10_000, metavar="N", help="Passes over the training frames. By default the preset's."),

@@ -1,17 +1,19 @@
 """The box table: `video,frame,x1,y1,x2,y2` or `image,x1,y1,x2,y2`, with optional `individual`, `track` and `score`."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from ccrtools.errors import SetupError
 from ccrtools.labels.sheet import Row, read_rows
-from ccrtools.labels.table import SYNONYMS, listed_path, names_in_cell
+from ccrtools.labels.table import LAYOUTS, SYNONYMS, listed_path, names_in_cell
 
 CORNERS = ("x1", "y1", "x2", "y2")
 BOX_SYNONYMS = {key: SYNONYMS[key] for key in ("video", "image")}
 BOX_SYNONYMS["individual"] = [word for word in SYNONYMS["individual"] if word != "id"]  # may number the boxes
 BOX_SYNONYMS |= {"frame": ["frame number"], "track": ["track id"], "score": ["conf", "confidence"]}
 BOX_SYNONYMS |= {"x1": ["xmin"], "y1": ["ymin"], "x2": ["xmax"], "y2": ["ymax"]}
+BOX_LAYOUTS = [("video", "frame", *CORNERS), ("image", *CORNERS)]
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,15 @@ def _score(row: Row) -> float | None:
     return score
 
 
+def has_corners(path: Path) -> bool:
+    """Whether a table that may be of tags or of boxes is of boxes."""
+    rows = read_rows(path, BOX_SYNONYMS | SYNONYMS, [*LAYOUTS, *BOX_LAYOUTS])
+    return not path.is_dir() and any("x1" in row.cells for row in islice(rows, 1))
+
+
 def read_boxes(table: Path) -> list[Boxes]:
     listed: dict[Path, Boxes] = {}
-    for row in read_rows(table, BOX_SYNONYMS, [("video", "frame", *CORNERS), ("image", *CORNERS)]):
+    for row in read_rows(table, BOX_SYNONYMS, BOX_LAYOUTS):
         path, text = listed_path(table, row)
         frame = row.parsed("frame") if row.cells.get("video") and "frame" in row.cells else 0.0
         if frame < 0 or not frame.is_integer():

@@ -69,6 +69,14 @@ def names_in_cell(cell: str) -> list[str]:
     return [word if word in NOT_NAMES else name for name, word in zip(names, words, strict=True)]
 
 
+def checked_name(text: str) -> str:
+    """A name as a table would have it, or a refusal if no table could."""
+    names = names_in_cell(unicodedata.normalize("NFC", text))
+    if len(names) != 1 or names[0] in NOT_NAMES or not names[0].isprintable():
+        raise SetupError(f"`{text}` cannot be a name. Leave out , ; and |, and the words {', '.join(NOT_NAMES)}.")
+    return names[0]
+
+
 def _from_folders(root: Path) -> list[Tags]:
     listed = []
     for source in filter(is_still, sources_in(str(root))):

@@ -15,6 +15,7 @@ Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
 """Width, height."""
 
+GREY_WEIGHTS = (0.299, 0.587, 0.114)
 _SMOOTH = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
 _UNSCALED = _SMOOTH | Interpolation.ACCURATE_RND  # the converter's shortcut for this case is a level too dark
 _BYTES_A_PIXEL = {"rgb24": 3, "gray": 1}

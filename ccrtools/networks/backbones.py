@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from ccrtools.errors import SetupError, cause_of
 
-RESNET18, DINOV2 = "resnet18.tv_in1k", "vit_small_patch14_dinov2.lvd142m"
+RESNET18, VGG16, DINOV2 = "resnet18.tv_in1k", "vgg16.tv_in1k", "vit_small_patch14_dinov2.lvd142m"
 WEIGHT_SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")
 USUAL_ARCHITECTURES = ("resnet18", "resnet34", "resnet50", DINOV2)
 

@@ -2,13 +2,20 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ccrtools.errors import SetupError
 from ccrtools.files import fingerprint
 from ccrtools.records import Record, Region, place_of, regions_of, require
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 SIDE_STEP = 32
+KINDS = ("face", "body")
+PAPER_ARCHS = ("tri-attention", "resnet18")
+CHANNELS = ("object", "partial", "significant")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +90,8 @@ class Card(AnyCard):
         if not regions and (has_rival or (record["regions"] and "ccr" not in record.get("models", ()))):
             raise SetupError(
                 f"{place_of(record)} has no `{self.region_kind}` region, which this model needs. "
-                "Make regions with `ccrtools count | ccrtools crop`, and give both ends the same --models."
+                "Make regions with `ccrtools count | ccrtools crop`, and give both ends the same --models. "
+                "For faces or bodies, use `ccrtools tri-id`, or `ebp --kind`."
             )
         return regions
 
@@ -121,6 +129,78 @@ class TrackerCard(AnyCard):
     backbone: str
 
     role = "tracker"
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A reference photo of one individual, or of nobody if its name is empty."""
+
+    name: str
+    label: str
+    """Its path as it was given, with the frame if it is from a video."""
+    digest: str
+    """Of its pixels."""
+    place: str = ""
+    taken: float | None = None
+    """Seconds on the clock of its `place`: a video, or any camera."""
+    burst: int = 0
+    trained_on: bool = False
+
+
+@dataclass(frozen=True)
+class Trust:
+    calibration: list[float]
+    threshold: float
+    least_nearness: float
+    """What is farther than this from every reference photo is not of their species."""
+
+    def scores(self, evidence: "NDArray[np.float64]") -> "NDArray[np.float64]":
+        from ccrtools.networks.calibration import calibrated
+
+        return calibrated(evidence, self.calibration) * (0.01 + 0.99 * (evidence[..., 2] >= self.least_nearness))
+
+
+@dataclass(frozen=True)
+class IdentityCard(AnyCard):
+    """Of a gallery, or of a trained identity model, which is a gallery of its training photos."""
+
+    kind: str
+    is_gallery: bool
+    arch: str
+    backbone: str
+    side: int
+    taught: list[str] = field(default_factory=list)
+    """The names of the network's own outputs."""
+    channels: list[str] = field(default_factory=list)
+    photos: list[Photo] = field(default_factory=list)
+    trust: dict[str, Trust] = field(default_factory=dict)
+    """For `colour` pictures and for `grey` ones."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "photos", [Photo(**p) if isinstance(p, dict) else p for p in self.photos])
+        object.__setattr__(self, "trust", {k: Trust(**t) if isinstance(t, dict) else t for k, t in self.trust.items()})
+
+    @property
+    def role(self) -> str:
+        return identity_role(self.kind, self.is_gallery)
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({photo.name for photo in self.photos} - {""})
+
+    def place_of(self, label: str | None, name: str | None) -> int | None:
+        """Which photo a region's `match` is. One picture may show several individuals."""
+        found = (at for at, photo in enumerate(self.photos) if photo.label == label and name in (None, photo.name))
+        return next(found, None)
+
+    @property
+    def uses_softmax(self) -> bool:
+        """The papers' networks choose among their names themselves."""
+        return not self.is_gallery and self.arch in PAPER_ARCHS
+
+
+def identity_role(kind: str, is_gallery: bool) -> str:
+    return f"{'gallery' if is_gallery else 'identity'}-{kind}"
 
 
 def detector_role(kind: str) -> str:

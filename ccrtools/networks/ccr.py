@@ -33,7 +33,10 @@ class Classifier(nn.Module):
         return normalize(self.head.weight) if self.is_cosine else self.head.weight
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return self.outputs_of(self.backbone(pixels)[0].float().mean((2, 3)))
+        return self.outputs_of(self.pooled_of(self.backbone.normalised(pixels)))
+
+    def pooled_of(self, inputs: Tensor) -> Tensor:
+        return self.backbone.maps_of(inputs)[0].float().mean((2, 3))
 
     def outputs_of(self, pooled: Tensor) -> Tensor:
         with torch.autocast(pooled.device.type, enabled=False):

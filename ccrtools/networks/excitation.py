@@ -5,14 +5,14 @@ any convolutional network can be explained without a description of its wiring.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from ccrtools.errors import SetupError
-from ccrtools.networks.ccr import Classifier
+from ccrtools.networks.backbones import Backbone
 
 TRACE = 1e-9  # a unit that only its bias excites shares its probability out evenly, instead of losing it
 WEIGHTED = {"conv2d", "linear"}
@@ -23,8 +23,15 @@ ONE_TO_ONE = {"relu", "relu_", "relu6", "leaky_relu", "hardtanh", "silu", "gelu"
 ONE_TO_ONE |= {"batch_norm", "layer_norm", "group_norm"}
 
 
-def excitation(network: Classifier, pixels: Tensor, outputs: Tensor, layer: str | None, contrastive: bool) -> Tensor:
-    """N x rows x columns, for the chosen output of each picture, at the input or at a layer's output.
+class Pooling(Protocol):
+    @property
+    def backbone(self) -> Backbone: ...
+
+    def pooled_of(self, inputs: Tensor) -> Tensor: ...
+
+
+def excitation(network: Pooling, pixels: Tensor, weights: Tensor, layer: str | None, contrastive: bool) -> Tensor:
+    """N x rows x columns, for the output that has each picture's `weights`, at the input or at a layer's output.
 
     `network` must have its batch norm folded. A plain map sums to 1. A contrastive map is the plain one less that
     of the opposite output, cut at 0.
@@ -32,29 +39,34 @@ def excitation(network: Classifier, pixels: Tensor, outputs: Tensor, layer: str 
     with torch.enable_grad():
         inputs = network.backbone.normalised(pixels).detach().requires_grad_()
         caught = [inputs]
-        hook = layer_of(network, layer).register_forward_hook(lambda _, __, out: caught.append(out)) if layer else None
+        hook = (
+            layer_of(network.backbone, layer).register_forward_hook(lambda _, __, out: caught.append(out))
+            if layer
+            else None
+        )
         try:
             with _Rules():
-                pooled = network.backbone.maps_of(inputs)[0].mean((2, 3))
+                pooled = network.pooled_of(inputs)
         finally:
             if hook:
                 hook.remove()
         if not (isinstance(caught[-1], Tensor) and caught[-1].ndim == 4 and (len(caught) > 1) == bool(layer)):
-            raise SetupError(f"--layer {layer} gives no map. Choose one of: {', '.join(layer_names(network))}.")
-        weights = network.class_weights[outputs].detach()
+            raise SetupError(
+                f"--layer {layer} gives no map. Choose one of: {', '.join(layer_names(network.backbone))}."
+            )
         winners = _winners(pooled.detach(), weights) - (_winners(pooled.detach(), -weights) if contrastive else 0)
         return torch.autograd.grad(pooled, caught[-1], winners)[0].sum(1).clamp(min=0)
 
 
-def layer_names(network: Classifier) -> list[str]:
-    return [stage["module"] for stage in network.backbone.body.feature_info]
+def layer_names(backbone: Backbone) -> list[str]:
+    return [stage["module"] for stage in backbone.body.feature_info]
 
 
-def layer_of(network: Classifier, layer: str) -> nn.Module:
+def layer_of(backbone: Backbone, layer: str) -> nn.Module:
     try:
-        return network.backbone.body.get_submodule(layer)
+        return backbone.body.get_submodule(layer)
     except AttributeError:
-        raise SetupError(f"--layer {layer}: no such layer. Try one of: {', '.join(layer_names(network))}.") from None
+        raise SetupError(f"--layer {layer}: no such layer. Try one of: {', '.join(layer_names(backbone))}.") from None
 
 
 def _winners(features: Tensor, weights: Tensor) -> Tensor:

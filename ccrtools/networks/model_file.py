@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 
 from ccrtools.errors import SetupError
 from ccrtools.files import unwritable, written_whole
-from ccrtools.networks.cards import AnyCard, Card
+from ccrtools.networks.cards import AnyCard, Card, IdentityCard, identity_role
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -23,12 +23,28 @@ MADE_BY = {
     "ccr": "train ccr LABELS",
     "detector-face": "train detector BOXES --kind face",
     "detector-body": "train detector BOXES --kind body",
+    "gallery-face": "enrol PHOTOS` or `ccrtools train identity PHOTOS",
+    "gallery-body": "enrol PHOTOS --kind body` or `ccrtools train identity PHOTOS --kind body",
     "tracker": "train tracker BOXES",
 }
 
 
 def read_card(folder: Path) -> Card:
     return read_card_of(folder, "ccr", Card)
+
+
+def read_identity_card(folder: Path, kind: str) -> IdentityCard:
+    """The gallery's if there is one, since that has all that the folder's trained model had."""
+    is_trained = has_model(folder, identity_role(kind, False)) and not has_model(folder, identity_role(kind, True))
+    return read_card_of(folder, identity_role(kind, not is_trained), IdentityCard)
+
+
+def has_identity(folder: Path, kind: str) -> bool:
+    return any(has_model(folder, identity_role(kind, is_gallery)) for is_gallery in (True, False))
+
+
+def has_model(folder: Path, role: str) -> bool:
+    return _path(folder, role).is_file()
 
 
 def read_card_of(folder: Path, role: str, card_type: type[C]) -> C:

@@ -2,7 +2,7 @@
 
 import colorsys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from ccrtools.media.picture import Pixels
 from ccrtools.records import Region
@@ -36,6 +36,17 @@ def beside_its_map(pixels: Pixels, attention: NDArray[np.floating]) -> Pixels:
     return np.hstack(
         [shown, overlay(shown, attention / max(np.quantile(attention, 0.995), attention.max() / 20, 1e-30))]
     )
+
+
+def side_by_side(pictures: Sequence[Pixels], captions: Sequence[str]) -> Pixels:
+    side, font = SMALLEST_SHOWN_SIDE, _font(14)
+    panels = []
+    for pixels, caption in zip(pictures, captions, strict=True):
+        panel = Image.new("RGB", (side + 4, side + 24))
+        panel.paste(ImageOps.pad(Image.fromarray(np.ascontiguousarray(pixels)), (side, side)), (2, 0))
+        ImageDraw.Draw(panel).text((4, side + 3), " ".join(caption.split()), "white", font)
+        panels.append(np.asarray(panel))
+    return np.hstack(panels)
 
 
 def annotated(pixels: Pixels, locations: Mapping[str, Region]) -> Pixels:

@@ -1,16 +1,22 @@
 """What each stage saves in an `--out` folder. Only true pixels go in a record's or a region's `image`."""
 
+from typing import TYPE_CHECKING
+
 from ccrtools import console
 from ccrtools.errors import InputError
 from ccrtools.files import safe_name, source_stem
 from ccrtools.networks.cards import Card
-from ccrtools.outputs.drawing import annotated, beside_its_map, overlay
+from ccrtools.outputs.drawing import annotated, beside_its_map, overlay, side_by_side
 from ccrtools.outputs.folder import OutFolder
 from ccrtools.records import Region, names_of
 from ccrtools.stages.cam import Cam
 from ccrtools.stages.frame import Frame
 
+if TYPE_CHECKING:
+    from ccrtools.networks.gallery import Gallery
+
 UNNAMED = "unknown"  # never an individual's name
+MATCH_ENDING = "-match.png"
 
 
 def save_frame(folder: OutFolder, frame: Frame) -> None:
@@ -51,6 +57,20 @@ def save_by_name(folder: OutFolder, frame: Frame, card: Card) -> None:
     for number, region in enumerate(regions or ()):
         for name in names_of(region, record) or [UNNAMED]:
             _save_crop(folder, frame, region, number, safe_name(name))
+
+
+def save_beside_match(folder: OutFolder, frame: Frame, gallery: "Gallery") -> None:
+    """Each crop, and a picture of it on the left with its most similar reference photo on the right."""
+    for number, region in enumerate(frame.record["regions"]):
+        if region.get("kind", gallery.card.kind) == gallery.card.kind:
+            subfolder = safe_name(region["name"] or UNNAMED)
+            _save_crop(folder, frame, region, number, subfolder)
+            if (place := gallery.card.place_of(region["match"], region["name"])) is not None:
+                picture, box = frame.view(region)
+                captions = region["name"] or "no name", f"{gallery.card.photos[place].name}, enrolled"
+                pixels = side_by_side((picture.full(box), gallery.thumbnail(place)), captions)
+                part = f"{number}{MATCH_ENDING}".removesuffix(".png")
+                region["beside"] = {"image": folder.save(frame.record, pixels, subfolder, part)}
 
 
 def save_annotated(folder: OutFolder, frame: Frame) -> None:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ccrtools import console
 from ccrtools.errors import SetupError
+from ccrtools.networks.backbones import Backbone
 from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Classifier, Model
 from ccrtools.networks.excitation import excitation, layer_of
@@ -27,7 +28,7 @@ class Question:
 def explain_frames(frames: Iterable[Frame], model: Model, question: Question) -> Iterator[Frame]:
     """Fills in each frame's `attention`."""
     network, card = model.recogniser, model.card
-    method = _method(network, card, question)
+    method = method_for(network.backbone, card.names, question)
 
     def explain(batch: list[Frame]) -> list[Frame]:
         cases = [
@@ -51,12 +52,12 @@ def explain_frames(frames: Iterable[Frame], model: Model, question: Question) ->
         yield from batch
 
 
-def _method(network: Classifier, card: Card, question: Question) -> str:
-    if question.name is not None and question.name not in card.names:
-        raise SetupError(f"--name {question.name}: the model knows only {console.some(card.names, 30)}.")
-    if not network.backbone.is_transformer:
+def method_for(backbone: Backbone, names: list[str], question: Question) -> str:
+    if question.name is not None and question.name not in names:
+        raise SetupError(f"--name {question.name}: the model knows only {console.some(names, 30)}.")
+    if not backbone.is_transformer:
         if question.layer:
-            layer_of(network, question.layer)
+            layer_of(backbone, question.layer)
         return "contrastive excitation backprop" if question.contrastive else "excitation backprop"
     if question.layer:
         raise SetupError("--layer needs a convolutional recogniser, and this one is a transformer. Leave it out.")
@@ -73,7 +74,7 @@ def _names_to_explain(record: Record, region: Region, card: Card, question: Ques
 
 def _maps(network: Classifier, pixels: Tensor, outputs: Tensor, question: Question) -> Tensor:
     if not network.backbone.is_transformer:
-        return excitation(network, pixels, outputs, question.layer, question.contrastive)
+        return excitation(network, pixels, network.class_weights[outputs], question.layer, question.contrastive)
     maps = network.with_maps(pixels)[1]
     own = maps[torch.arange(len(maps), device=maps.device), outputs]
     return (own - maps.mean(1) if question.contrastive else own).clamp(min=0)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ccrtools import console
-from ccrtools.errors import InputError, SetupError
+from ccrtools.errors import InputError
 from ccrtools.media.sources import records_file_of, sources_in
-from ccrtools.records import MADE_BY, STANDARD_INPUT_NAME, Record, read_file, read_standard_input, require
+from ccrtools.records import STANDARD_INPUT_NAME, Record, lacking, place_of, read_file, read_standard_input
 
 STANDARD_INPUT = "-"
 
@@ -39,14 +39,21 @@ def sort_inputs(arguments: Sequence[str] | None) -> list[Footage | Records]:
     return inputs
 
 
-def record_inputs(arguments: Sequence[str] | None, needs: str, instead: str = "") -> list[Records]:
+def record_inputs(arguments: Sequence[str] | None, needs: str, instead: str = "", remedy: str = "") -> list[Records]:
     """The inputs of a stage that can do nothing with bare footage. `instead` is another key that will do."""
+
+    def checked(records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            if needs not in record and instead not in record:
+                raise lacking(place_of(record), needs, remedy)
+            yield record
+
     inputs = []
     for given in sort_inputs(arguments):
         if isinstance(given, Records):
-            inputs.append(Records(given.name, _with(needs, instead, given.records)))
+            inputs.append(Records(given.name, checked(given.records)))
         elif given.sources:
-            raise SetupError(f"{given.sources[0]} has no `{needs}` yet. Pipe it through `{MADE_BY[needs]}` first.")
+            raise lacking(given.sources[0], needs, remedy)
     return inputs
 
 
@@ -62,13 +69,6 @@ def _sources_of(argument: str) -> list[str]:
     if not sources:
         console.fail(f"{argument}: holds no videos or images. Check the path.")
     return sources
-
-
-def _with(key: str, instead: str, records: Iterable[Record]) -> Iterator[Record]:
-    for record in records:
-        if instead not in record:
-            require(record, key)
-        yield record
 
 
 def _reporting(records: Iterator[Record]) -> Iterator[Record]:

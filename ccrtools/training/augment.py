@@ -5,9 +5,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ccrtools.media.picture import Pixels, Size
+from ccrtools.media.picture import GREY_WEIGHTS, Pixels, Size
 
-GREY_WEIGHTS = np.array([0.299, 0.587, 0.114])
+GREY_SHARE = 0.1
 MID_GREY = (124, 116, 104)
 cv2.setNumThreads(0)  # the pictures are small, and torch has the cores
 
@@ -16,7 +16,7 @@ def recoloured(pixels: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
     """Brightness, contrast, saturation and tint, as one matrix."""
     brightness, contrast, saturation = 1 + strength * rng.uniform(-1, 1, 3) * (0.25, 0.2, 0.3)
     gain = brightness * (1 + strength * rng.uniform(-0.05, 0.05, (3, 1)))
-    mixing = contrast * (saturation * np.eye(3) + (1 - saturation) * GREY_WEIGHTS)
+    mixing = contrast * (saturation * np.eye(3) + (1 - saturation) * np.array(GREY_WEIGHTS))
     offset = np.full(3, (1 - contrast) * pixels[::8, ::8].mean())
     return np.asarray(cv2.transform(np.ascontiguousarray(pixels), gain * np.column_stack([mixing, offset])), np.uint8)
 
@@ -40,6 +40,11 @@ def degraded(pixels: Pixels, rng: Generator) -> Pixels:
         left, top = rng.integers(size[0] - width), rng.integers(size[1] - height)
         pixels[top : top + height, left : left + width] = rng.integers(256)
     return pixels
+
+
+def at_night(pixels: Pixels, rng: Generator) -> Pixels:
+    """Sometimes grey, as camera traps see after dark."""
+    return pixels[..., 1:2].repeat(3, 2) if rng.random() < GREY_SHARE else pixels
 
 
 def window(pixels: Pixels, size: Size, centre: NDArray, zoom: NDArray | float, degrees: float = 0.0) -> Pixels:

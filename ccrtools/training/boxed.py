@@ -97,7 +97,7 @@ def read_boxed(listed: Sequence[Boxes], reading: Reading, cache: PixelCache, mos
             record, own = frame.record, truth[frame.record["source"], frame.record["frame"]]
             cache[row] = frame.whole.resized(cache.size)
             result.records.append(record | {"time": record["frame"] / NOMINAL_FPS})
-            result.boxes.append(_inside(np.reshape([true.box for true in own], (-1, 4)), record))
+            result.boxes.append(inside(np.reshape([true.box for true in own], (-1, 4)), record))
             result.animals.append([true.track or true.individual for true in own])
             advance((row + 1) / len(chosen), row + 1)
     if not result.records:
@@ -105,7 +105,7 @@ def read_boxed(listed: Sequence[Boxes], reading: Reading, cache: PixelCache, mos
     return result
 
 
-def _inside(boxes: Floats, record: Record) -> Floats:
+def inside(boxes: Floats, record: Record) -> Floats:
     size = size_of(record)
     clipped = boxes.clip(0, (*size, *size))
     if ((clipped[:, 2:] - clipped[:, :2]) <= 0).any():

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from ccrtools.media.picture import Pixels, Size
 from ccrtools.networks.cards import SIDE_STEP, DetectorCard
 from ccrtools.stages.overlap import areas
-from ccrtools.training.augment import mirroring, recoloured, window
+from ccrtools.training.augment import at_night, mirroring, recoloured, window
 from ccrtools.training.boxed import BoxedFrames, Floats
 from ccrtools.training.loop import Batch, shuffled
 from ccrtools.training.samples import Rows
@@ -17,7 +17,6 @@ MOST_ZOOM, MOST_STRETCH = 1.4, 1.15
 SHIFT = 0.12  # of the window, beyond what keeps it full
 ON_AN_ANIMAL = 0.7  # the share of windows that are put on a box; others may show only scenery
 LEAST_VISIBLE = 0.35
-GREY_SHARE = 0.1  # camera traps turn grey at night
 
 
 def window_size(card: DetectorCard, wanted: int | None, usual: Floats, shares: Floats) -> Size:
@@ -58,4 +57,4 @@ def _changed(frames: BoxedFrames, row: int, card: DetectorCard, size: Size, rng:
     is_kept = (areas(clipped) >= LEAST_VISIBLE * areas(moved)) & (clipped[:, 2:] - clipped[:, :2] >= 2).all(1)
     cached = np.array(frames.cache.size)
     pixels = recoloured(window(frames.cache[row], size, centre * cached, scale / cached), rng)
-    return pixels[..., 1:2].repeat(3, 2) if rng.random() < GREY_SHARE else pixels, clipped[is_kept]
+    return at_night(pixels, rng), clipped[is_kept]

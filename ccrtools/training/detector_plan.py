@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ccrtools.errors import SetupError
-from ccrtools.networks.backbones import RESNET18, has_pyramid
+from ccrtools.networks.backbones import RESNET18, VGG16, has_pyramid
 from ccrtools.networks.cards import SIDE_STEP, DetectorCard
 from ccrtools.training.boxed import Floats
 
-VGG16 = "vgg16.tv_in1k"
 SMALL_BOX_PIXELS = 36  # frames are looked at large enough for nine boxes in ten to have this side
 LEAST_SIDE, MOST_SIDE = 256, 768
 

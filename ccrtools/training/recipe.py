@@ -47,6 +47,15 @@ class DetectorRecipe(BasicRecipe):
 
 
 @dataclass(frozen=True)
+class IdentityRecipe(BasicRecipe):
+    kind: str
+    arch: str | None
+    channels: list[str]
+    side: int | None
+    symmetric: bool
+
+
+@dataclass(frozen=True)
 class Recipe(BasicRecipe):
     preset: str = "best"
     frozen: bool = False

@@ -50,7 +50,8 @@ def classifier(backbone, head="classes"):
 @pytest.mark.parametrize("head", ["classes", "cosine"])
 def test_excitation_conserves_probability(video, backbone, head):
     pixels = pixels_of(video, (224, 224) if "vgg" in backbone else (64, 64))
-    maps = excitation(folded(classifier(backbone, head), pixels), pixels, torch.tensor([0, 2]), None, False)
+    network = folded(classifier(backbone, head), pixels)
+    maps = excitation(network, pixels, network.class_weights[[0, 2]].detach(), None, False)
     assert maps.shape[1:] == pixels.shape[2:] and maps.min() >= 0
     assert maps.sum((1, 2)).tolist() == pytest.approx([1, 1], abs=1e-3)
 
@@ -93,7 +94,7 @@ def resnet():
 @pytest.mark.parametrize("layer", [None, "layer1", "layer3"])
 def test_excitation_agrees_with_zennit(resnet, video, layer):
     pixels = pixels_of(video, (96, 96))
-    found = excitation(folded(resnet, pixels), pixels, torch.tensor([1, 1]), layer, False)
+    found = excitation(folded(resnet, pixels), pixels, resnet.class_weights[[1, 1]].detach(), layer, False)
     assert (found - zennits(resnet, pixels, 1, layer)).abs().sum((1, 2)).max() < 0.01
 
 
@@ -101,7 +102,7 @@ def test_a_contrastive_map_is_the_plain_one_less_that_of_the_opposite_output(res
     pixels, opposite = pixels_of(video, (96, 96)), classifier("resnet18")
     opposite.load_state_dict(resnet.state_dict() | {"head.weight": -resnet.head.weight})
     wanted = (zennits(resnet, pixels, 1, "layer2") - zennits(opposite, pixels, 1, "layer2")).clamp(min=0)
-    found = excitation(folded(resnet, pixels), pixels, torch.tensor([1, 1]), "layer2", True)
+    found = excitation(folded(resnet, pixels), pixels, resnet.class_weights[[1, 1]].detach(), "layer2", True)
     assert (found - wanted).abs().sum() < 0.05 * wanted.sum()
 
 

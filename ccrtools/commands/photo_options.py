@@ -1,0 +1,51 @@
+"""Options of the commands that read named photos."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ccrtools import console
+from ccrtools.commands.detect import Detect
+from ccrtools.commands.options import Compute, Kind, WholeFrame
+from ccrtools.errors import SetupError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ccrtools.stages.frame import Frame
+    from ccrtools.stages.inputs import Records
+    from ccrtools.stages.read import Reading
+    from ccrtools.training.portraits import Cropper
+
+PHOTOS_HELP = "A folder of photos for each name, or a table of photos or of boxes with an `individual` column."
+
+
+@dataclass(frozen=True)
+class Photos:
+    kind: Annotated[Kind, Option(help="What the photos are of.")] = "face"
+    whole_frame: WholeFrame = False
+    boxes: Annotated[
+        Path | None,
+        Option("--from", metavar="FILE", help="Crop the photos by a box table or MegaDetector's JSON."),
+    ] = None
+    others: Annotated[
+        Path | None, Option(metavar="DIR", help="Crops that show none of the individuals: other species, scenery.")
+    ] = None
+
+    def cropper(self, compute: Compute, reading: "Reading") -> "Cropper | None":
+        """By the given boxes, else by the model folder's detector, if it has one."""
+        from ccrtools.networks.cards import detector_role
+        from ccrtools.networks.model_file import has_model
+
+        if self.whole_frame and self.boxes:
+            raise SetupError("--whole-frame leaves the photos as they are, and --from crops them. Give one of them.")
+        if self.whole_frame or not (self.boxes or has_model(compute.models, detector_role(self.kind))):
+            return None
+
+        def cropped(photos: "Records") -> "Iterator[Frame]":
+            console.note(f"cropping the photos by {self.boxes or f'the {self.kind} detector in {compute.models}'}")
+            return Detect(self.boxes).frames(self.kind, [photos], reading, compute, needs_pixels=True)
+
+        return cropped

@@ -1,0 +1,107 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ccrtools.commands.options import Compute, Inputs, Kind, Out, Sample, WholeFrame
+
+if TYPE_CHECKING:
+    from ccrtools.networks.cards import IdentityCard
+    from ccrtools.networks.gallery import Describer, Gallery
+    from ccrtools.records import Record
+    from ccrtools.stages.frame import Frame
+    from ccrtools.stages.read import Reading
+
+NO_REGIONS = "Pipe it through `ccrtools detect-faces` or `detect-bodies`; for cropped photos, give --whole-frame."
+EnrolNew = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Give good tracks that match nobody provisional names, and keep their best views here."),
+]
+RegionKind = Annotated[Kind | None, Option(help="The regions to name. By default those that come first, else face.")]
+
+
+def tri_id(
+    sample: Sample,
+    compute: Compute,
+    inputs: Inputs = None,
+    kind: RegionKind = None,
+    whole_frame: WholeFrame = False,
+    enrol_new: EnrolNew = None,
+    out: Out = None,
+) -> None:
+    """Name each face or body, from a gallery or a trained model. With --out, also write each beside its match.
+
+    Example: ccrtools detect-faces vid.mp4 | ccrtools track | ccrtools tri-id > names.jsonl
+    """
+    from ccrtools.stages.describe import described_frames
+
+    naming, frames = Naming.of_inputs(inputs, kind, whole_frame, sample, compute)
+    described = described_frames(frames, naming.describer, naming.gallery.card.kind)
+    naming.emit((frame.record for frame in described), enrol_new, out)
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What `tri-id`, `run` and `ebp` share."""
+
+    gallery: "Gallery"
+    describer: "Describer"
+    reading: "Reading"
+
+    @classmethod
+    def of(cls, card: "IdentityCard", sample: Sample, compute: Compute) -> "Naming":
+        from ccrtools.networks.gallery import Gallery
+
+        gallery, runtime = Gallery.load(compute.models, card), compute.runtime()
+        return cls(gallery, gallery.describer(runtime), compute.tuned(sample.reading(), runtime))
+
+    @classmethod
+    def of_inputs(
+        cls, inputs: Inputs, kind: str | None, whole_frame: bool, sample: Sample, compute: Compute
+    ) -> "tuple[Naming, Iterable[Frame]]":
+        from ccrtools.networks.cards import KINDS
+        from ccrtools.networks.model_file import has_identity, read_identity_card
+        from ccrtools.stages import kinds
+        from ccrtools.stages.inputs import Records, record_inputs, sort_inputs
+
+        available = [own for own in KINDS if has_identity(compute.models, own)]
+        if whole_frame:
+            given, kind = sort_inputs(inputs), kind or (*available, KINDS[0])[0]
+        else:
+            files = record_inputs(inputs, "regions", remedy=NO_REGIONS)
+            records = (record for file in files for record in file.records)
+            if kind is None and available:
+                kind, peeked = kinds.kind_of(records, available)
+                given = [Records(files[0].name if files else "", kinds.warning_of_others(peeked, kind))]
+            else:
+                given = [Records(files[0].name if files else "", records)]
+        naming = cls.of(card := read_identity_card(compute.models, kind or KINDS[0]), sample, compute)
+        from ccrtools.stages.describe import regions_described
+        from ccrtools.stages.pixels import read_frames
+
+        if whole_frame:
+            return naming, kinds.as_whole_regions(read_frames(given, naming.reading), card.kind)
+        return naming, read_frames(given, naming.reading, partial(regions_described, kind=card.kind))
+
+    def emit(self, described: "Iterable[Record]", enrol_new: Path | None, out: Path | None) -> None:
+        from ccrtools.archive.newcomers import Newcomers
+        from ccrtools.commands.emit import emit_regions
+        from ccrtools.outputs.images import save_beside_match
+        from ccrtools.records import write_records
+        from ccrtools.stages.identify import Judge, identified
+
+        judge, welcome = Judge(self.gallery), None
+        if enrol_new:
+            newcomers = Newcomers(enrol_new, judge, self.describer, self.reading)
+            newcomers.recall()
+            welcome = newcomers.welcome
+        records = identified(described, judge, welcome)
+        if out is None:
+            write_records(records)
+        else:
+            emit_regions(
+                records, self.reading, out, lambda folder, frame: save_beside_match(folder, frame, judge.gallery)
+            )

@@ -1,0 +1,87 @@
+"""Comparing embeddings with reference photos, by what differs between individuals and not within one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Embeddings = NDArray[np.floating]
+Floats = NDArray[np.float64]
+
+NOBODY = ""
+"""The name of a reference photo that shows none of the individuals."""
+DAMPING = 0.01
+MOST_FITTED = 1500
+SCALE = 10.0  # brings cosines to the size of logits
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """A row for each embedding that was compared. A weighted mean of rows is the likeness of a track."""
+
+    to_names: Floats
+    to_photos: Floats
+    to_nobody: Floats
+    nearness: Floats
+    """Minus the log of the squared distance to the nearest photo of anyone, in units of the photos' own spread."""
+
+    def mean(self, weights: Floats) -> "Likeness":
+        """`weights` has a row for each mean."""
+        return Likeness(*(weights @ part for part in vars(self).values()))
+
+    @property
+    def evidence(self) -> Floats:
+        """Rows x names x 3: the best likeness to anyone, this name's lead over all rivals, and the nearness."""
+        rivals = np.column_stack([self.to_names, self.to_nobody, np.zeros(len(self.nearness))])
+        second, first = np.sort(rivals, 1)[:, -2:].T[..., None]
+        lead = self.to_names - np.where(self.to_names == first, second, first)
+        kinds = (SCALE * self.to_names.max(1, keepdims=True), SCALE * lead, self.nearness[:, None])
+        return np.stack(np.broadcast_arrays(*kinds), -1)
+
+
+class Matcher:
+    """Cosines, once the directions in which photos of one individual vary (pose, light, framing) are damped."""
+
+    def __init__(self, embeddings: Embeddings, owners: Sequence[str]) -> None:
+        self.owners = np.array(owners)
+        self.names = sorted(set(owners) - {NOBODY})
+        self._is_named = self.owners != NOBODY
+        named = embeddings[self._is_named].astype(np.float32)
+        variances = named.var(0)
+        self._centre, self._spread = named.mean(0), np.sqrt(variances + 2 * np.median(variances) / len(named) + 1e-8)
+        self._standard = (named - self._centre) / self._spread
+        self._lengths = (self._standard**2).sum(1)
+        members = (self.owners[self._is_named] == np.array(self.names)[:, None]).astype(np.float32)
+        photos = _unit(self._standard)
+        means = members @ photos / members.sum(1, keepdims=True)
+        deviations = (photos - members.T @ means)[:: -(-len(named) // MOST_FITTED)]
+        strengths, mixes = np.linalg.eigh((deviations @ deviations.T).astype(float))
+        strengths, mixes = strengths[strengths > 1e-5], mixes[:, strengths > 1e-5]
+        self._directions = (mixes / np.sqrt(strengths)).T.astype(np.float32) @ deviations
+        self._removed = (1 - np.sqrt(DAMPING / (strengths + DAMPING))).astype(np.float32)
+        self._means = self._damped(means)
+        self._photos = self._damped((embeddings.astype(np.float32) - self._centre) / self._spread)
+
+    def likeness(self, embeddings: Embeddings) -> Likeness:
+        standard = (embeddings.astype(np.float32) - self._centre) / self._spread
+        distances = (standard**2).sum(1) + (self._lengths - 2 * standard @ self._standard.T).min(1)
+        damped = self._damped(standard)
+        to_photos = (damped @ self._photos.T).astype(float)
+        return Likeness(
+            (damped @ self._means.T).astype(float),
+            to_photos,
+            to_photos[:, ~self._is_named].max(1, initial=0),
+            -np.log(np.maximum(distances / standard.shape[1], 0.05)).astype(float),
+        )
+
+    def weights_for(self, name: str) -> Embeddings:
+        """What each part of an embedding adds to its likeness to a name, but for a common factor."""
+        return self._damped(self._means[[self.names.index(name)]])[0] / self._spread
+
+    def _damped(self, standard: Embeddings) -> Embeddings:
+        return _unit(standard - (standard @ self._directions.T * self._removed) @ self._directions)
+
+
+def _unit(rows: Embeddings) -> Embeddings:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-5)

@@ -1,0 +1,44 @@
+"""The first half of `tri-id`: each face or body is embedded, after which its pixels are no longer needed."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ccrtools.networks.gallery import Describer
+from ccrtools.networks.matcher import Embeddings
+from ccrtools.records import Record, Region, regions_of
+from ccrtools.stages.frame import Frame, frame_batches
+from ccrtools.stages.recognise import CROPS_A_FRAME
+
+DESCRIPTION = "\0description"
+"""The key under which a region holds its description, inside this process only."""
+LEAST_SCORE = 0.2
+
+
+@dataclass(frozen=True)
+class Description:
+    embedding: Embeddings
+    light: str
+
+
+def regions_described(record: Record, kind: str) -> list[Region]:
+    """Not those that were only carried, nor those too weak for the detector or the tracker to believe in."""
+    return [
+        region
+        for region in regions_of(record, kind)
+        if not region.get("carried") and region.get("score", 1) >= LEAST_SCORE and region.get("track", 0) is not None
+    ]
+
+
+def described_frames(frames: Iterable[Frame], describer: Describer, kind: str) -> Iterator[Frame]:
+    def describe(batch: list[Frame]) -> list[Frame]:
+        found = [(region, frame.view(region)) for frame in batch for region in regions_described(frame.record, kind)]
+        most = describer.runtime.batch * CROPS_A_FRAME
+        for some in (found[at : at + most] for at in range(0, len(found), most)):
+            for (region, _), embedding, light in zip(
+                some, *describer.described([view for _, view in some]), strict=True
+            ):
+                region[DESCRIPTION] = Description(embedding, light)
+        return [Frame(frame.record) for frame in batch]
+
+    batches = describer.runtime.map(describe, frame_batches(frames, describer.runtime.batch))
+    return (frame for batch in batches for frame in batch)

@@ -1,0 +1,165 @@
+"""Named photos, each cut down to one face or one body."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ccrtools import console
+from ccrtools.errors import SetupError
+from ccrtools.labels.boxes import has_corners, read_boxes
+from ccrtools.labels.table import read_labels, respelt
+from ccrtools.labels.tags import NOT_NAMES, STRANGER, Interval, Tags
+from ccrtools.media.picture import View
+from ccrtools.media.sources import is_still, sources_in
+from ccrtools.media.stills import as_jpeg, taken_at
+from ccrtools.networks.cards import Photo
+from ccrtools.networks.matcher import NOBODY
+from ccrtools.outputs.images import MATCH_ENDING
+from ccrtools.records import Record
+from ccrtools.stages.frame import Frame
+from ccrtools.stages.inputs import Records
+from ccrtools.stages.pixels import with_pixels
+from ccrtools.stages.read import Reading
+from ccrtools.stages.track import WEAK_SCORE
+from ccrtools.training.boxed import NOMINAL_FPS, inside
+from ccrtools.training.provenance import check_at_hand
+from ccrtools.training.samples import spread
+
+Cropper = Callable[[Records], Iterable[Frame]]
+"""Gives photos their regions."""
+
+THUMBNAIL_SIDE = 160
+MOST_BOXES_EACH = 60  # from videos, whose frames are near copies
+MOST_PHOTOS = 20_000
+
+
+@dataclass(frozen=True)
+class Portrait:
+    photo: Photo
+    view: View
+    thumbnail: bytes
+
+    @classmethod
+    def of(cls, name: str, record: Record, view: View) -> "Portrait":
+        source, (picture, box) = record["source"], view
+        x1, y1, x2, y2 = box or (0, 0, *picture.size)
+        scale = THUMBNAIL_SIDE / max(x2 - x1, y2 - y1)
+        small = picture.resized((max(round((x2 - x1) * scale), 1), max(round((y2 - y1) * scale), 1)), box)
+        digest = hashlib.sha256(small.tobytes()).hexdigest()[:16]
+        if is_still(source):
+            return cls(Photo(name, source, digest, taken=taken_at(source)), view, as_jpeg(small))
+        label, seconds = f"{source}, frame {record['frame']}", record["frame"] / NOMINAL_FPS
+        return cls(Photo(name, label, digest, source, seconds), view, as_jpeg(small))
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Records of what to read: with named regions, or else with the `name` of a whole photo."""
+
+    records: list[Record]
+    others: list[Record]
+
+    @property
+    def sources(self) -> list[Path]:
+        return list(map(Path, dict.fromkeys(record["source"] for record in self.records)))
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({named["name"] for record in self.records for named in record.get("regions", [record])})
+
+    def portraits(self, reading: Reading, cropper: Cropper | None) -> Iterator[Portrait]:
+        is_boxed = any("regions" in record for record in self.records)
+        if cropper and not is_boxed:
+            yield from _cropped(cropper(Records("photos", map(dict, self.records))))
+        for frame in with_pixels([*(() if cropper and not is_boxed else self.records), *self.others], reading):
+            record = frame.record
+            if "regions" not in record:
+                yield Portrait.of(record["name"], record, (frame.whole, None))
+            for region in record.get("regions", ()):
+                box = inside(np.array([region["box"]]), record)[0].tolist()
+                yield Portrait.of(region["name"], record, frame.view({"box": box}))
+
+
+def list_portraits(photos: Path | None, others: Path | None, known: Sequence[str]) -> Listing:
+    """`known` names keep their spelling. A `stranger` is a photo of nobody; an `unknown` is left out."""
+    records = [] if photos is None else _boxed(photos, known) if has_corners(photos) else _whole(photos, known)
+    nobody = [source for source in sources_in(str(others)) if is_still(source)] if others else []
+    if others and not nobody:
+        raise SetupError(f"--others {others}: holds no photos. Give a folder of crops that show nobody.")
+    if photos and not records:
+        raise SetupError(f"{photos}: names nobody. Give a folder for each name, or boxes with an `individual` column.")
+    if len(records) + len(nobody) > MOST_PHOTOS:
+        raise SetupError(f"{photos or others}: over {MOST_PHOTOS:,} photos. Keep the most varied of each individual.")
+    return Listing(records, [{"source": source, "frame": 0, "name": NOBODY} for source in nobody])
+
+
+def _whole(photos: Path, known: Sequence[str]) -> list[Record]:
+    listed = [tags for tags in respelt(read_labels(photos), known) if not tags.path.name.endswith(MATCH_ENDING)]
+    check_at_hand(photos, listed)
+    if videos := [tags.listed_as for tags in listed if not is_still(tags.path)]:
+        raise SetupError(f"{photos}: tags do not say where in {videos[0]} anyone is. Give photos, or named boxes.")
+    owners = {str(tags.path): {interval.individual for interval in tags.intervals} for tags in listed}
+    if several := [source for source, names in owners.items() if len(names) > 1]:
+        console.fail(f"{console.some(several)}: more than one animal is named, so left out. Give named boxes.")
+    return [
+        {"source": source, "frame": 0, "name": name}
+        for source, names in owners.items()
+        if len(names) == 1 and (name := _name_of(min(names))) is not None
+    ]
+
+
+def _boxed(table: Path, known: Sequence[str]) -> list[Record]:
+    listed = read_boxes(table)
+    check_at_hand(table, listed)
+    used = Counter(t.individual for boxes in listed for own in boxes.frames.values() for t in own if t.individual)
+    (spelt,) = respelt([Tags(table, "", list(map(Interval, used)))], [*known, *(n for n, _ in used.most_common())])
+    names = {name: _name_of(interval.individual) for name, interval in zip(used, spelt.intervals, strict=True)}
+    found: dict[tuple[str, bool], list[tuple[str, int, tuple[float, ...]]]] = defaultdict(list)
+    for boxes in listed:
+        for frame, own in sorted(boxes.frames.items()):
+            for true in own:
+                if (name := names.get(true.individual or "")) is not None:
+                    found[name, is_still(boxes.path)].append((str(boxes.path), frame, true.box))
+    regions = defaultdict(list)
+    for (name, are_photos), places in found.items():
+        for at in spread(np.arange(len(places)), len(places) if are_photos else MOST_BOXES_EACH):
+            regions[places[at][:2]].append({"box": list(places[at][2]), "name": name})
+    return [{"source": source, "frame": frame, "regions": own} for (source, frame), own in sorted(regions.items())]
+
+
+def _name_of(word: str) -> str | None:
+    return NOBODY if word == STRANGER else None if word in NOT_NAMES else word
+
+
+def _cropped(frames: Iterable[Frame]) -> Iterator[Portrait]:
+    """A photo with several animals is left out: enrolling the wrong one would misname it for good."""
+    unclear: dict[str, list[str]] = defaultdict(list)
+    for frame in frames:
+        regions = frame.record["regions"]
+        likely = [region for region in regions if region.get("score", 1) >= WEAK_SCORE]
+        if len(likely) == 1:
+            yield Portrait.of(frame.record["name"], frame.record, frame.view(likely[0]))
+        else:
+            unclear["several animals were" if likely else "no animal was"].append(frame.record["source"])
+    for problem, sources in unclear.items():
+        console.fail(
+            f"{console.some(sources)}: {problem} found, so left out. "
+            "Give named boxes or, for photos that are already cropped, --whole-frame."
+        )
+
+
+def without_copies(
+    portraits: Iterable[Portrait], earlier: Sequence[Photo], report: Callable[[Photo, Photo], None]
+) -> Iterator[Portrait]:
+    """A copy is reported with the photo that it copies, unless it is that very photo under the same name."""
+    seen = {photo.digest: photo for photo in earlier}
+    for portrait in portraits:
+        if (first := seen.get(portrait.photo.digest)) is None:
+            seen[portrait.photo.digest] = portrait.photo
+            yield portrait
+        elif replace(first, burst=0, trained_on=False) != portrait.photo:
+            report(portrait.photo, first)
