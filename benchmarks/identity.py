@@ -94,10 +94,11 @@ def false_names(method: list[str] | None, models: Path) -> dict:
 
 
 def tracks(species: str, models: Path) -> dict:
+    """With ResNet-18, like the three presets of `train ccr` that it is compared with."""
     footage, kind = compose(DATA / species, models.parent / species), KINDS[species]
     options = (footage / "train-boxes.csv", "--kind", kind, "--val", footage / "val-boxes.csv")
     trained(models, f"detector-{kind}", "detector", *options)
-    trained(models, f"identity-{kind}", "identity", *options)
+    trained(models, f"identity-{kind}", "identity", *options, "--arch", "resnet18")
     run = ["run", footage / "test", "--path", {"face": "faces", "body": "bodies"}[kind], "--models", models]
     (models / "test.jsonl").write_bytes(pipe(run))
     scoring = [

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -72,12 +72,10 @@ class Naming:
             given, kind = sort_inputs(inputs), kind or (*available, KINDS[0])[0]
         else:
             files = record_inputs(inputs, "regions", remedy=NO_REGIONS)
-            records = (record for file in files for record in file.records)
+            records: Iterator[Record] = (record for file in files for record in file.records)
             if kind is None and available:
-                kind, peeked = kinds.kind_of(records, available)
-                given = [Records(files[0].name if files else "", kinds.warning_of_others(peeked, kind))]
-            else:
-                given = [Records(files[0].name if files else "", records)]
+                kind, records = kinds.kind_of(records, available)
+            given = [Records(files[0].name if files else "", kinds.warning_of_others(records, kind or KINDS[0]))]
         naming = cls.of(card := read_identity_card(compute.models, kind or KINDS[0]), sample, compute)
         from ccrtools.stages.describe import regions_described
         from ccrtools.stages.pixels import read_frames

@@ -13,7 +13,7 @@ from torchvision.ops import Conv2dNormActivation, roi_align
 from ccrtools.networks.areas import candidate_areas
 from ccrtools.networks.backbones import Backbone
 
-SIDE, AREA_SIDE = 96, 64
+AREA_SIDE = 64
 STEM_LAYERS, OBJECT_LAYERS = 10, 26  # of VGG16: to its second pooling, and to its eleventh convolution
 STEM_WIDTH, VGG_WIDTH = 128, 512
 PARTIAL_WIDTHS = (64, 128, 256)

@@ -5,7 +5,7 @@ from itertools import chain
 
 from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.networks.cards import KINDS
+from ccrtools.networks.cards import KINDS, detector_role
 from ccrtools.records import Record, place_of, regions_of, replace_regions, size_of
 from ccrtools.stages.frame import Frame
 
@@ -18,7 +18,8 @@ def kind_of(records: Iterator[Record], available: Sequence[str]) -> tuple[str, I
     for record in records:
         peeked.append(record)
         if record["regions"]:
-            if not (found := [own for own in (*available, *KINDS) if regions_of(record, own)]):
+            roles = record.get("models", ())
+            if not (found := [k for k in (*available, *KINDS) if regions_of(record, k) or detector_role(k) in roles]):
                 raise SetupError(
                     f"{place_of(record)} has no face or body region. "
                     "Make them with `ccrtools detect-faces` or `detect-bodies`, or use `ccrtools recognise`."

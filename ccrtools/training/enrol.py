@@ -68,8 +68,8 @@ def with_portraits(gallery: Gallery, describer: Describer, portraits: Iterable[P
     return gallery.with_more(photos, np.concatenate(embeddings), thumbnails) if photos else gallery
 
 
-def noting_sources(gallery: Gallery, listing: Listing) -> Gallery:
-    uses = gallery.card.used_for | {fingerprint(path): "training" for path in listing.sources}
+def noting_sources(gallery: Gallery, listing: Listing, use: str = "training") -> Gallery:
+    uses = gallery.card.used_for | {fingerprint(path): use for path in listing.sources}
     return replace(gallery, card=replace(gallery.card, used_for=uses))
 
 

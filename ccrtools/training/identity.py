@@ -12,7 +12,6 @@ from numpy.random import Generator
 from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.media.picture import Picture
-from ccrtools.networks import tri_attention
 from ccrtools.networks.backbones import DINOV2, RESNET18, VGG16, input_side, pretrained
 from ccrtools.networks.cards import IdentityCard, Photo
 from ccrtools.networks.gallery import LIGHTS, Describer, Gallery, build
@@ -21,7 +20,7 @@ from ccrtools.networks.runtime import Runtime
 from ccrtools.stages.read import Reading
 from ccrtools.training.bursts import sketches_of, with_bursts
 from ccrtools.training.cache import PixelCache
-from ccrtools.training.enrol import SIDE, Findings, calibrated_gallery, noting_sources, with_portraits
+from ccrtools.training.enrol import Findings, calibrated_gallery, noting_sources, with_portraits
 from ccrtools.training.identity_teaching import Lessons
 from ccrtools.training.portraits import Cropper, Listing, Portrait, without_copies
 from ccrtools.training.recipe import IdentityRecipe
@@ -32,6 +31,7 @@ EPOCHS, LEAST_PICTURES, MOST_PICTURES = 8, 2400, 100_000
 HELD_SHARE = 0.2
 FIRST_SHARE = 0.55  # of the training, before the held-out photos join in
 BACKBONES = {"tri-attention": VGG16, "resnet18": RESNET18}
+SIDE, SIDES = 168, {"tri-attention": 96, "resnet18": 224}
 
 
 def train_identity(
@@ -50,7 +50,7 @@ def train_identity(
     arch = recipe.arch if recipe.arch in BACKBONES else source.name
     if arch == "tri-attention" and source.name.split(".")[0] != "vgg16":
         raise SetupError(f"tri-attention is built on VGG16, and --backbone is {source.name}. Leave it out.")
-    side = input_side(source.name, recipe.side or (tri_attention.SIDE if arch == "tri-attention" else SIDE))
+    side = input_side(source.name, recipe.side or SIDES.get(arch, SIDE))
 
     with closing(recipe.new_cache((side, side))) as cache:
         photos, thumbnails = _cached(
@@ -91,6 +91,7 @@ def train_identity(
         photos = [replace(photo, trained_on=photo.name != NOBODY) for photo in photos]
         gallery = replace(gallery_of(np.arange(count)), trials=trials)
 
+    gallery = noting_sources(gallery, validation, "validation") if validation else gallery
     gallery = noting_sources(calibrated_gallery(gallery, 0, findings), listing)
     findings.warn()
     if top1 is not None:
