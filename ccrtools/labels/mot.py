@@ -16,7 +16,7 @@ WEAK_SHARE = 0.25
 
 def is_mot(text: str) -> bool:
     """A box table has a path in every row, and these have only numbers."""
-    return any(_is_data(_cells(line)) for line in text.split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS])
+    return any(_is_data(_cells(line)) for line in text[:100_000].splitlines()[:HEADER_WITHIN_ROWS])
 
 
 def read_mot(path: Path, text: str) -> Boxes:
@@ -49,7 +49,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _is_data(cells: list[str]) -> bool:
-    return len(cells) >= 6 and all(map(PLAIN.fullmatch, cells))
+    return len(cells) >= 6 and all(re.fullmatch(r"\W*\d[\W\deE]*", cell) for cell in cells)
 
 
 def _scores(path: Path, rows: list[list[float]]) -> list[float | None]:
