@@ -155,9 +155,10 @@ class Trust:
     """What is farther than this from every reference photo is not of their species."""
 
     def scores(self, evidence: "NDArray[np.float64]") -> "NDArray[np.float64]":
+        """The chance that the best name is right, from `Likeness.evidence`."""
         from ccrtools.networks.calibration import calibrated
 
-        return calibrated(evidence, self.calibration) * (0.01 + 0.99 * (evidence[..., 2] >= self.least_nearness))
+        return calibrated(evidence, self.calibration) * (0.01 + 0.99 * (evidence[..., 1] >= self.least_nearness))
 
 
 @dataclass(frozen=True)

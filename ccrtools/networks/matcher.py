@@ -13,6 +13,7 @@ NOBODY = ""
 """The name of a reference photo that shows none of the individuals."""
 DAMPING = 0.01
 MOST_FITTED = 1500
+SHARPNESS = 20.0
 SCALE = 10.0  # brings cosines to the size of logits
 
 
@@ -23,6 +24,10 @@ class Likeness:
     to_names: Floats
     to_photos: Floats
     to_nobody: Floats
+    undamped: Floats
+    """For each name, the plain cosine with its most similar photo."""
+    in_span: Floats
+    """The part of the embedding that lies among the individuals' means, on axes at right angles."""
     nearness: Floats
     """Minus the log of the squared distance to the nearest photo of anyone, in units of the photos' own spread."""
 
@@ -32,12 +37,21 @@ class Likeness:
 
     @property
     def evidence(self) -> Floats:
-        """Rows x names x 3: the best likeness to anyone, this name's lead over all rivals, and the nearness."""
-        rivals = np.column_stack([self.to_names, self.to_nobody, np.zeros(len(self.nearness))])
-        second, first = np.sort(rivals, 1)[:, -2:].T[..., None]
-        lead = self.to_names - np.where(self.to_names == first, second, first)
-        kinds = (SCALE * self.to_names.max(1, keepdims=True), SCALE * lead, self.nearness[:, None])
-        return np.stack(np.broadcast_arrays(*kinds), -1)
+        """Rows x 5, on whether the best name is right.
+
+        Its lead over all rivals; the nearness; its likeness, damped and not; how little that is a blend of several.
+        """
+        best = np.arange(len(self.nearness)), self.to_names.argmax(1)
+        likeness, rivals = self.to_names[best], self.to_names.copy()
+        rivals[best] = self.to_nobody
+        purity = likeness / (np.linalg.norm(self.in_span, axis=1) + 1e-6)
+        cosines = SCALE * np.column_stack([likeness - rivals.max(1), likeness, self.undamped[best], purity])
+        return np.insert(cosines, 1, self.nearness, axis=1)
+
+    @property
+    def odds(self) -> Floats:
+        """Of each name against the best."""
+        return np.exp(SHARPNESS * (self.to_names - self.to_names.max(1, keepdims=True)))
 
 
 class Matcher:
@@ -61,17 +75,24 @@ class Matcher:
         self._directions = (mixes / np.sqrt(strengths)).T.astype(np.float32) @ deviations
         self._removed = (1 - np.sqrt(DAMPING / (strengths + DAMPING))).astype(np.float32)
         self._means = self._damped(means)
+        sizes, axes = np.linalg.eigh(self._means @ self._means.T)
+        self._to_span = axes[:, sizes > 0.01] / np.sqrt(sizes[sizes > 0.01])
+        self._members = [np.flatnonzero(row) for row in members]
         self._photos = self._damped((embeddings.astype(np.float32) - self._centre) / self._spread)
 
     def likeness(self, embeddings: Embeddings) -> Likeness:
         standard = (embeddings.astype(np.float32) - self._centre) / self._spread
-        distances = (standard**2).sum(1) + (self._lengths - 2 * standard @ self._standard.T).min(1)
+        products, lengths = standard @ self._standard.T, (standard**2).sum(1, keepdims=True)
+        distances = (lengths + self._lengths - 2 * products).min(1)
+        cosines = products / (np.sqrt(lengths * self._lengths) + 1e-5)
         damped = self._damped(standard)
-        to_photos = (damped @ self._photos.T).astype(float)
+        to_names, to_photos = ((damped @ rows.T).astype(float) for rows in (self._means, self._photos))
         return Likeness(
-            (damped @ self._means.T).astype(float),
+            to_names,
             to_photos,
             to_photos[:, ~self._is_named].max(1, initial=0),
+            np.column_stack([cosines[:, own].max(1) for own in self._members]).astype(float),
+            to_names @ self._to_span,
             -np.log(np.maximum(distances / standard.shape[1], 0.05)).astype(float),
         )
 

@@ -58,7 +58,7 @@ class Judge:
         embeddings = np.stack([region[DESCRIPTION].embedding for region in regions])
         weights, trust = np.array(list(map(weight_of, regions))), self.gallery.card.trust[light]
         likeness = self.matcher(light).likeness(embeddings).mean(weights[None] / weights.sum())
-        scores = trust.scores(likeness.evidence[0])
+        scores = trust.scores(likeness.evidence[0]) * likeness.odds[0]
         passes = scores >= trust.threshold
         if self.gallery.card.uses_softmax:  # the network chooses the name; the matcher says whether it is anyone's
             taught = np.searchsorted(self.names, self.gallery.card.taught)

@@ -17,7 +17,7 @@ from ccrtools.networks.matcher import NOBODY, Embeddings
 from ccrtools.records import Record
 from ccrtools.training.bursts import near_copies, sketches_of, with_bursts
 from ccrtools.training.portraits import MOST_PHOTOS, Listing, Portrait
-from ccrtools.training.trials import KNOWN, cross_tried, no_trials, rates_of, trust_from
+from ccrtools.training.trials import EVIDENCE, IS_RIGHT, KNOWN, WHO, cross_tried, no_trials, rates_of, trust_from
 
 SIDE = 224
 
@@ -85,11 +85,11 @@ def calibrated_gallery(gallery: Gallery, first_new: int, findings: Findings) -> 
     for light in LIGHTS:
         own, rows, guesses = cross_tried(gallery.in_light(light), photos)
         trials = np.concatenate([gallery.trials.get(light, no_trials()), own])
-        trust[light] = trust_from(trials)
+        trust[light] = trust_from(trials, len(gallery.card.names))
         rates[light] = rates_of(trials, trust[light])
         if light == LIGHTS[0]:
-            is_sure = trust[light].scores(own[:, 0, :3].astype(float)) >= trust[light].threshold
-            for at in np.flatnonzero(is_sure & (own[:, 0, 4] == KNOWN) & (own[:, 0, 3] == 0) & (rows >= first_new)):
+            is_sure = trust[light].scores(own[:, EVIDENCE].astype(float)) >= trust[light].threshold
+            for at in np.flatnonzero(is_sure & (own[:, WHO] == KNOWN) & (own[:, IS_RIGHT] == 0) & (rows >= first_new)):
                 findings.add("looks like someone else", photos[rows[at]], like=guesses[at])
     training = gallery.card.training | {"ccrtools": __version__, "held_out": rates}
     return replace(gallery, card=replace(gallery.card, photos=photos, trust=trust, training=training))

@@ -5,10 +5,11 @@ import pytest
 
 from ccrtools.networks.cards import IdentityCard, Photo, Trust
 from ccrtools.networks.gallery import Gallery
+from ccrtools.networks.matcher import Matcher
 from ccrtools.stages.describe import DESCRIPTION, Description
 from ccrtools.stages.identify import Judge, identified
 from ccrtools.stages.pieces import pieces_of
-from ccrtools.training.trials import KNOWN, PRIOR, STRANGER, cross_tried, rates_of, trust_from
+from ccrtools.training.trials import KNOWN, PRIOR, STRANGER, WHO, cross_tried, rates_of, tried, trust_from
 
 NAMES = ["Ash", "Birch", "Cedar"]
 
@@ -46,11 +47,12 @@ def test_a_track_has_one_name_and_its_carried_regions_share_it(judge):
 
 
 def test_poor_faces_weigh_less_than_good_ones(judge):
-    def frames(flaws):
-        return filmed([[face(0, 1)]] + [[face(1, 1, flaws=flaws)] for _ in range(3)])
+    def best(flaws):
+        frames = [[face(0, 1)]] + [[face(1, 1, flaws=flaws)] for _ in range(3)]
+        scores = next(identified(filmed(frames), judge))["scores"]
+        return max(scores, key=scores.get)
 
-    assert names(judge, frames([]))[0] == ["Birch"]
-    assert names(judge, frames(["small", "blur", "shadow"]))[0] == ["Ash"]
+    assert (best([]), best(["small", "blur"])) == ("Birch", "Ash")
 
 
 def test_no_name_goes_to_two_tracks_that_share_a_frame_but_may_go_to_a_later_one(judge):
@@ -83,6 +85,18 @@ def test_records_are_held_only_until_tracks_end_and_never_over_a_minute():
     assert [len(piece) for piece in pieces_of(filmed(frames, rate=1), "face")] == [1, 1, 60, 60, 12, 1, 1]
 
 
+@pytest.mark.parametrize("individuals", [1, 2, 3, 5])
+def test_a_small_gallery_names_some_of_its_own_and_few_strangers(individuals):
+    rng = np.random.default_rng(0)
+    looks = rng.normal(size=(60, 200))
+    owners, later = np.arange(10 * individuals) % individuals, np.arange(600) % 60
+    enrolled, seen = (looks[own] + rng.normal(0, 1, (len(own), 200)) for own in (owners, later))
+    trials = cross_tried(enrolled, [Photo(str(own), "", "", burst=n) for n, own in enumerate(owners)])[0]
+    afterwards = tried(Matcher(enrolled, list(map(str, owners))), seen, list(map(str, later)))[0]
+    rates = rates_of(afterwards, trust_from(trials, individuals))
+    assert rates["strangers_named"] < 0.08 and rates["named_rightly"] > 0.2
+
+
 def test_a_burst_is_never_matched_with_itself():
     """Photos are alike only within a burst, so there is nothing to learn."""
     rng = np.random.default_rng(0)
@@ -90,7 +104,7 @@ def test_a_burst_is_never_matched_with_itself():
 
     def top1(burst_of):
         trials = cross_tried(embeddings, [Photo(str(n // 16), "", "", burst=burst_of(n)) for n in range(96)])[0]
-        return rates_of(trials, trust_from(trials))["top1"]
+        return rates_of(trials, trust_from(trials, 8))["top1"]
 
     assert top1(lambda n: n // 4) < 0.45 and top1(lambda n: n) > 0.95
 
@@ -99,5 +113,5 @@ def test_the_threshold_comes_from_individuals_who_were_held_out_whole():
     rng = np.random.default_rng(0)
     embeddings = np.stack([look(n // 20, rng, noise=0.8) for n in range(160)])
     trials = cross_tried(embeddings, [Photo(str(n // 20), "", "", burst=n) for n in range(160)])[0]
-    assert (trials[:, 0, 4] == STRANGER).sum() == 160 and (trials[:, 0, 4] == KNOWN).sum() > 120
-    assert rates_of(trials, trust_from(trials))["strangers_named"] <= 0.07
+    assert (trials[:, WHO] == STRANGER).sum() == 160 and (trials[:, WHO] == KNOWN).sum() > 120
+    assert rates_of(trials, trust_from(trials, 8))["strangers_named"] <= 0.07
