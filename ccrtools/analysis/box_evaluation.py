@@ -41,7 +41,7 @@ def box_figures(
     if any(found.points for _, found in sources):
         line |= _location_accuracy(matched)
     if any(found.sightings for _, found in sources):
-        line |= track_figures(m for boxes, parts in matched for found in parts for m in boxed_moments(boxes, found))
+        line |= track_figures(m for boxes, parts in matched for m in boxed_moments(boxes, parts, kind, count_absent))
     if not line:
         raise SetupError(
             "a group's box is no animal's, so there is nothing to score. Pipe through `ccrtools localise`."

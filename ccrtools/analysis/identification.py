@@ -1,7 +1,7 @@
 """The figures by which Bain et al. 2019 (section 6.1) judge face and body tracks, and those for single photos."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,9 +25,13 @@ class Moment:
     found: int
 
 
-def boxed_moments(boxes: Boxes, results: SourceResults) -> Iterator[Moment]:
-    for frame in boxes.frames.keys() & set(results.frames):
-        true, seen = boxes.frames[frame], results.sightings.get(frame, [])
+def boxed_moments(
+    boxes: Boxes, parts: Sequence[SourceResults], kind: str | None, count_absent: bool
+) -> Iterator[Moment]:
+    for frame, true in boxes.frames.items():
+        if not (count_absent or any(frame in part.boxes for part in parts)):
+            continue
+        seen = [sighting for part in parts for sighting in part.seen_in(frame, kind)]
         names = [(own.individual or "unknown").casefold() for own in true]
         overlap = overlaps(np.reshape([s.box for s in seen], (-1, 4)), np.reshape([t.box for t in true], (-1, 4)))
         pairs = zip(*linear_sum_assignment(overlap * (overlap >= LEAST_OVERLAP), maximize=True), strict=True)
@@ -40,19 +44,20 @@ def boxed_moments(boxes: Boxes, results: SourceResults) -> Iterator[Moment]:
         yield Moment(set(names) - set(NOT_NAMES), regions, sum(bool(own) for _, own in regions))
 
 
-def tagged_moments(tags: Tags, results: SourceResults) -> Iterator[Moment]:
+def tagged_moments(tags: Tags, results: SourceResults, kind: str | None) -> Iterator[Moment]:
     """Tags do not say which animal is which, so a region may be anyone who is tagged."""
     names = sorted({interval.individual for interval in tags.intervals} - set(NOT_NAMES))
     order = np.argsort(results.times, kind="stable")
     truth = tags.at(np.array(results.times)[order], names)
     for at in np.flatnonzero(~truth.partial & (truth.unknowns == 0)):
         present = {names[column].casefold() for column in np.flatnonzero(truth.present[at])}
-        seen = results.sightings.get(results.frames[order[at]], [])
+        seen = results.seen_in(results.frames[order[at]], kind)
         yield Moment(present, [(s, present) for s in seen], min(max(len(seen) - truth.strangers[at], 0), len(present)))
 
 
-def track_figures(moments: Iterator[Moment]) -> Line:
-    wanted: Counter[str] = Counter()
+def track_figures(moments: Iterator[Moment], missed: Iterable[tuple[str, float]] = ()) -> Line:
+    """`missed` is each name's tagged time that has no record, in frames."""
+    wanted = +Counter({name.casefold(): round(frames) for name, frames in missed})
     ranked: dict[str, list[tuple[float, bool]]] = defaultdict(list)
     found = right = 0
     for moment in moments:

@@ -43,7 +43,8 @@ def report(
         if scoring.tags:
             evaluation = evaluate(cases := cases_of(results, scoring.tags, scoring.count_absent))
             if "system_map" not in boxed and any(found.sightings for _, found in cases.matched):
-                boxed |= track_figures(moment for pair in cases.matched for moment in tagged_moments(*pair))
+                moments = (moment for pair in cases.matched for moment in tagged_moments(*pair, scoring.kind))
+                boxed |= track_figures(moments, zip(cases.names, cases.missed.sum(0).tolist(), strict=True))
         evaluation = replace(evaluation, summary=boxed | evaluation.summary)
         _warn(evaluation.summary, scoring.count_absent)
         label = {"results": name} if len(rivals) > 1 else {}

@@ -17,6 +17,7 @@ class Sighting(NamedTuple):
     """A region that `tri-id` has judged, with its likeliest names first, in lower case."""
 
     box: list[float]
+    kind: str
     scores: list[tuple[str, float]]
 
     @property
@@ -79,6 +80,9 @@ class SourceResults:
                 by_kind.setdefault(region.get("kind", ""), []).append([*region["box"], region.get("score", 1)])
         self.kinds.update(by_kind)
 
+    def seen_in(self, frame: int, kind: str | None) -> list[Sighting]:
+        return [sighting for sighting in self.sightings.get(frame, ()) if kind in (None, sighting.kind)]
+
     def score_matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
         """NaN where a record has no score for the name."""
         matrix = np.full((len(self.frames), len(names)), np.nan)
@@ -95,7 +99,7 @@ class SourceResults:
 
 def _sighting(region: Region) -> Sighting:
     scores = [(sys.intern(name.casefold()), score) for name, score in region["scores"].items()]
-    return Sighting(region["box"], sorted(scores, key=lambda pair: -pair[1]))
+    return Sighting(region["box"], region.get("kind", ""), sorted(scores, key=lambda pair: -pair[1]))
 
 
 Results = dict[str, SourceResults]

@@ -84,8 +84,12 @@ class Newcomers:
         self.judge.learn(with_portraits(gallery, self.describer, portraits))
 
     def _free_name(self) -> str:
-        names = [*self.judge.names, *(entry.name for entry in self.folder.iterdir())]
-        numbers = [int(found[1]) for name in names if (found := re.fullmatch(rf"{PREFIX}(\d+)", name.casefold()))]
-        if len(set(numbers)) >= MOST_NEWCOMERS:
+        """The mark lists every name given, so that one whose folder was renamed or removed never goes to another."""
+        if sum(entry.name.startswith(PREFIX) for entry in self.folder.iterdir()) >= MOST_NEWCOMERS:
             raise SetupError(f"{self.folder}: has {MOST_NEWCOMERS} provisional individuals. Sort them, and enrol them.")
-        return f"{PREFIX}{max(numbers, default=0) + 1:03}"
+        with (self.folder / MARK).open("a+", encoding="utf-8") as mark:
+            mark.seek(0)
+            names = [*mark.read().split(), *self.judge.names, *(entry.name for entry in self.folder.iterdir())]
+            numbers = [int(found[1]) for name in names if (found := re.fullmatch(rf"{PREFIX}(\d+)", name.casefold()))]
+            print(name := f"{PREFIX}{max(numbers, default=0) + 1:03}", file=mark)
+        return name

@@ -23,34 +23,39 @@ def enrol(
     lists: Annotated[bool, Option("--list", help="Write a line for each individual in the gallery.")] = False,
     rename: Annotated[Pair, Option(metavar="OLD NEW", help="Give an individual another name.")] = None,
     merge: Annotated[Pair, Option(metavar="ONE INTO", help="Make two individuals one, with the second's name.")] = None,
-    remove: Annotated[list[str] | None, Option(metavar="NAME", help="Take an individual's photos out.")] = None,
+    remove: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Take an individual's photos out; stranger for --others.")
+    ] = None,
 ) -> None:
     """Add a few photos of each individual to a gallery, with no training. Writes a line for each doubtful photo.
 
     Example: ccrtools enrol photos/ --others bushes/
     """
     from ccrtools.labels.table import checked_name
+    from ccrtools.labels.tags import STRANGER
     from ccrtools.networks.model_file import check_writable, has_identity, read_identity_card
     from ccrtools.records import write_records
 
+    kind = named.kind_in(compute.models)
     adds, edits = bool(photos or named.others), bool(rename or merge or remove)
     if lists == (adds or edits):
         raise SetupError("give PHOTOS or a change to make, or else --list.")
-    is_new = bool(photos) and not has_identity(compute.models, named.kind)
-    card = None if is_new else read_identity_card(compute.models, named.kind)
+    is_new = bool(photos) and not has_identity(compute.models, kind)
+    card = None if is_new else read_identity_card(compute.models, kind)
     if card and lists:
         counts = Counter(photo.name for photo in card.photos)
         bursts = Counter(name for name, _ in {(photo.name, photo.burst) for photo in card.photos})
-        write_records({"individual": name, "photos": counts[name], "bursts": bursts[name]} for name in card.names)
+        lines = ({"individual": n or STRANGER, "photos": counts[n], "bursts": bursts[n]} for n in sorted(counts))
+        write_records(lines)
         return
     if card and backbone:
         raise SetupError(f"{compute.models} has a {card.role}, whose network stays. Leave --backbone out.")
-    check_writable(compute.models, f"gallery-{named.kind}", may_replace=True)
+    check_writable(compute.models, f"gallery-{kind}", may_replace=True)
     from ccrtools.networks.gallery import Gallery
     from ccrtools.training import enrol as enrolling
     from ccrtools.training.portraits import list_portraits, without_copies
 
-    gallery = Gallery.load(compute.models, card) if card else enrolling.empty_gallery(named.kind, backbone)
+    gallery = Gallery.load(compute.models, card) if card else enrolling.empty_gallery(kind, backbone)
     gallery, findings = replace(gallery, card=replace(gallery.card, is_gallery=True)), enrolling.Findings()
     for name in remove or ():
         gallery = enrolling.renamed(gallery, name, None)
@@ -71,6 +76,6 @@ def enrol(
     findings.warn()
     enrolling.summarise(saved)
     console.note(
-        f"saved {saved.role} {saved.id} in {compute.models}, with {len(saved.photos) - first_new:,} new photos"
+        f"saved {saved.role} {saved.id} in {compute.models}, with {len(gallery.thumbnails) - first_new:,} new photos"
     )
     write_records(findings.lines)

@@ -15,7 +15,7 @@ def eval_ap(
     ] = None,
     kind: Annotated[
         Literal["face", "body", "animal"] | None,
-        Option(help="The regions that --boxes scores, where there are several kinds."),
+        Option(help="The regions to score, where there are several kinds."),
     ] = None,
     every_listed: Annotated[
         bool, Option("--all", help="Count listed videos, and boxed frames, that are not in the input as missed.")

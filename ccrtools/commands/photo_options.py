@@ -24,7 +24,9 @@ PHOTOS_HELP = "A folder of photos for each name, or a table of photos or of boxe
 
 @dataclass(frozen=True)
 class Photos:
-    kind: Annotated[Kind, Option(help="What the photos are of.")] = "face"
+    kind: Annotated[
+        Kind | None, Option(help="What the photos are of. By default face, unless the model folder is only for bodies.")
+    ] = None
     whole_frame: WholeFrame = False
     boxes: Annotated[
         Path | None,
@@ -34,18 +36,31 @@ class Photos:
         Path | None, Option(metavar="DIR", help="Crops that show none of the individuals: other species, scenery.")
     ] = None
 
+    def kind_in(self, models: Path) -> Kind:
+        from ccrtools.networks.cards import detector_role
+        from ccrtools.networks.model_file import has_identity, has_model
+
+        def has_any(kind: str) -> bool:
+            return has_identity(models, kind) or has_model(models, detector_role(kind))
+
+        return self.kind or ("body" if has_any("body") and not has_any("face") else "face")
+
     def cropper(self, compute: Compute, reading: "Reading") -> "Cropper | None":
         """By the given boxes, else by the model folder's detector, if it has one."""
         from ccrtools.networks.cards import detector_role
         from ccrtools.networks.model_file import has_model
+        from ccrtools.stages.track import WEAK_SCORE
 
+        kind = self.kind_in(compute.models)
         if self.whole_frame and self.boxes:
             raise SetupError("--whole-frame leaves the photos as they are, and --from crops them. Give one of them.")
-        if self.whole_frame or not (self.boxes or has_model(compute.models, detector_role(self.kind))):
+        if self.whole_frame or not (self.boxes or has_model(compute.models, detector_role(kind))):
             return None
 
         def cropped(photos: "Records") -> "Iterator[Frame]":
-            console.note(f"cropping the photos by {self.boxes or f'the {self.kind} detector in {compute.models}'}")
-            return Detect(self.boxes).frames(self.kind, [photos], reading, compute, needs_pixels=True)
+            console.note(f"cropping the photos by {self.boxes or f'the {kind} detector in {compute.models}'}")
+            return Detect(self.boxes, threshold=None if self.boxes else WEAK_SCORE).frames(
+                kind, [photos], reading, compute, needs_pixels=True
+            )
 
         return cropped

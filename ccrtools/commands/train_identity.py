@@ -32,10 +32,11 @@ def train_identity(
     from ccrtools.networks.cards import CHANNELS, identity_role
     from ccrtools.networks.model_file import has_model
 
+    kind = named.kind_in(compute.models)
     chosen = (channels or ",".join(CHANNELS)).casefold().replace(",", " ").split()
     if channels is not None and (arch != "tri-attention" or not chosen or not set(chosen) <= set(CHANNELS)):
         raise SetupError(f"--channels goes with --arch tri-attention, and takes some of {','.join(CHANNELS)}.")
-    train.check_writable(compute.models, identity_role(named.kind, is_gallery=False))
+    train.check_writable(compute.models, identity_role(kind, is_gallery=False))
     from ccrtools.training import identity
     from ccrtools.training.enrol import summarise
     from ccrtools.training.portraits import list_portraits
@@ -43,12 +44,12 @@ def train_identity(
 
     listing, runtime = list_portraits(photos, named.others, []), compute.runtime()
     held = list_portraits(train.val, None, listing.names) if train.val else None
-    recipe = IdentityRecipe(named.kind, arch, [c for c in CHANNELS if c in chosen], size, symmetric, **train.basics())
+    recipe = IdentityRecipe(kind, arch, [c for c in CHANNELS if c in chosen], size, symmetric, **train.basics())
     reading = compute.tuned(decode.reading(), runtime)
     card = identity.train_identity(
         listing, held, named.cropper(compute, reading), compute.models, recipe, reading, runtime
     )
     summarise(card)
     console.note(f"saved {card.role} {card.id} in {compute.models}")
-    if has_model(compute.models, gallery := identity_role(named.kind, is_gallery=True)):
+    if has_model(compute.models, gallery := identity_role(kind, is_gallery=True)):
         console.warn(f"tri-id will go on using the {gallery} in {compute.models}. Move that away to use this model.")

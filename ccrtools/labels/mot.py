@@ -38,7 +38,8 @@ def read_mot(path: Path, text: str) -> Boxes:
             raise row.error("a width or a height is below 0. Correct it.")
     boxes = Boxes(path, path.name)
     for (frame, _, x, y, width, height, _), score in zip(rows, _scores(path, rows), strict=True):
-        boxes.frames.setdefault(int(frame) - 1, []).append(TrueBox((x, y, x + width, y + height), score=score))
+        if width and height:
+            boxes.frames.setdefault(int(frame) - 1, []).append(TrueBox((x, y, x + width, y + height), score=score))
     return boxes
 
 

@@ -189,10 +189,9 @@ class IdentityCard(AnyCard):
     def names(self) -> list[str]:
         return sorted({photo.name for photo in self.photos} - {""})
 
-    def place_of(self, label: str | None, name: str | None) -> int | None:
-        """Which photo a region's `match` is. One picture may show several individuals."""
-        found = (at for at, photo in enumerate(self.photos) if photo.label == label and name in (None, photo.name))
-        return next(found, None)
+    def place_of(self, label: str | None) -> int | None:
+        """Which photo a region's `match` is."""
+        return next((at for at, photo in enumerate(self.photos) if photo.label == label), None)
 
     @property
     def uses_softmax(self) -> bool:

@@ -65,7 +65,7 @@ def save_beside_match(folder: OutFolder, frame: Frame, gallery: "Gallery") -> No
         if region.get("kind", gallery.card.kind) == gallery.card.kind:
             subfolder = safe_name(region["name"] or UNNAMED)
             _save_crop(folder, frame, region, number, subfolder)
-            if (place := gallery.card.place_of(region["match"], region["name"])) is not None:
+            if (place := gallery.card.place_of(region["match"])) is not None:
                 picture, box = frame.view(region)
                 captions = region["name"] or "no name", f"{gallery.card.photos[place].name}, enrolled"
                 pixels = side_by_side((picture.full(box), gallery.thumbnail(place)), captions)

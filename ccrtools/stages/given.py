@@ -42,6 +42,7 @@ def _with_boxes(
     frames: Iterable[Frame], detections: Detections, by_source: dict[str, Boxes], kind: str, threshold: float
 ) -> Iterator[Frame]:
     misfits: set[str] = set()
+    unlisted = 0
     for frame in frames:
         record = frame.record
         require(record, "width", "height")
@@ -59,10 +60,15 @@ def _with_boxes(
                 console.warn(f"{place_of(record)}: a box lies outside it. Is {detections.path} for a larger copy?")
         replace_regions(record, kind, regions)
         if record["frame"] not in boxes.frames and not detections.covers_one_video:
-            record["looked"] = False
+            record["looked"], unlisted = False, unlisted + 1
         if record.get("last") and (latest := max(boxes.frames, default=0)) > _most_frames(record):
             console.fail(f"{record['source']}: ends before frame {latest} of {detections.path}. Are they a pair?")
         yield frame
+    if unlisted:
+        console.warn(
+            f"{detections.path} says nothing of {unlisted:,} sampled frames, which will pass for empty ones "
+            "unless `track --method klt` fills them in."
+        )
 
 
 def _most_frames(last: Record) -> float:

@@ -135,3 +135,13 @@ def _write_in(
             present[place] |= {name} if name else set()
     for record, row, own in zip(piece, scores.tolist(), present, strict=True):
         record["scores"], record["names"] = dict(zip(judge.names, row, strict=True)), sorted(own)
+        _join_other_kinds(record, judge.gallery.card.kind)
+
+
+def _join_other_kinds(record: Record, kind: str) -> None:
+    """Those who were named by their bodies stay named once the faces have been, and the other way round."""
+    for region in record["regions"]:
+        if region.get("kind", kind) != kind and "match" in region:
+            record["names"] = sorted({*record["names"], *filter(None, [region.get("name")])})
+            for name, score in region.get("scores", {}).items():
+                record["scores"][name] = max(record["scores"].get(name, 0), score)

@@ -32,11 +32,15 @@ def kind_of(records: Iterator[Record], available: Sequence[str]) -> tuple[str, I
 
 def warning_of_others(records: Iterable[Record], kind: str) -> Iterator[Record]:
     others: set[str] = set()
+    has_own = False
     for record in records:
-        others.update(r["kind"] for r in record["regions"] if r.get("kind", kind) != kind and "name" not in r)
+        others.update(r["kind"] for r in record["regions"] if r.get("kind", kind) != kind and "match" not in r)
+        has_own = has_own or bool(regions_of(record, kind)) or detector_role(kind) in record.get("models", ())
         yield record
-    if others := others & set(KINDS):
-        console.warn(f"only {kind} regions were named. For the others, give --kind {others.pop()}.")
+    if others and not has_own:
+        console.fail(f"no {kind} region came, only {console.some(sorted(others))}, so nobody was named. Check --kind.")
+    elif others := others & set(KINDS):
+        console.warn(f"only {kind} regions were named. For the others, pipe on through tri-id --kind {others.pop()}.")
 
 
 def as_whole_regions(frames: Iterable[Frame], kind: str) -> Iterator[Frame]:

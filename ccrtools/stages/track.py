@@ -95,7 +95,7 @@ class _Shot:
         regions = [region for region in frame.record["regions"] if not region.get("carried")]
         if self._follow:
             self._move(self._follow(frame, {(key, t.found_at): t.box for key, t in self._tracks.items()}))
-        tracks = self._assigned(frame.record["time"], regions)
+        tracks = self._assigned(frame.record, regions)
         held.found = list(zip(regions, tracks, strict=True))
         for region, track in held.found:
             if track:
@@ -117,7 +117,8 @@ class _Shot:
             track.box = [corner + shift for corner, shift in zip(track.box, (x, y, x, y), strict=True)]
             track.is_in_sight &= is_seen
 
-    def _assigned(self, time: float, regions: list[Region]) -> list[_Track | None]:
+    def _assigned(self, record: Record, regions: list[Region]) -> list[_Track | None]:
+        time, is_still = record["time"], record["time"] == record["until"]
         places: dict[str | None, list[int]] = {kind: [] for kind in self._trackers}
         for place, region in enumerate(regions):
             places.setdefault(region.get("kind"), []).append(place)
@@ -126,7 +127,7 @@ class _Shot:
             if kind not in self._trackers:
                 self._trackers[kind] = MotionTracker()
             boxes = [regions[place]["box"] for place in own]
-            scores = () if kind in COUNTED_KINDS else (regions[place].get("score", 1) for place in own)
+            scores = () if is_still or kind in COUNTED_KINDS else (regions[place].get("score", 1) for place in own)
             weak = [at for at, score in enumerate(scores) if score < WEAK_SCORE]
             for at, number in self._trackers[kind].track_ids(time, boxes, weak).items():
                 if (kind, number) not in self._tracks:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, count, islice
 
 import numpy as np
 
 from ccrtools import __version__, console
 from ccrtools.errors import SetupError
 from ccrtools.files import fingerprint
+from ccrtools.labels.tags import STRANGER
 from ccrtools.networks.backbones import DINOV2, input_side, pretrained
 from ccrtools.networks.cards import IdentityCard, Photo
 from ccrtools.networks.embedder import Embedder
@@ -65,7 +66,21 @@ def with_portraits(gallery: Gallery, describer: Describer, portraits: Iterable[P
             advance(-1, len(photos))
     if len(gallery.thumbnails) + len(photos) > MOST_PHOTOS:
         raise SetupError(f"the gallery would hold over {MOST_PHOTOS:,} photos. Enrol only the most varied.")
-    return gallery.with_more(photos, np.concatenate(embeddings), thumbnails) if photos else gallery
+    if not photos:
+        return gallery
+    return gallery.with_more(_labelled_apart(photos, gallery.card.photos), np.concatenate(embeddings), thumbnails)
+
+
+def _labelled_apart(photos: Sequence[Photo], earlier: Sequence[Photo]) -> list[Photo]:
+    """Cameras reuse paths, and one picture may show several animals; but a `match` must be one photo."""
+    taken, result = {photo.label for photo in earlier}, []
+    for photo in photos:
+        label = next(
+            one for one in chain([photo.label], (f"{photo.label} ({n})" for n in count(2))) if one not in taken
+        )
+        taken.add(label)
+        result.append(replace(photo, label=label))
+    return result
 
 
 def noting_sources(gallery: Gallery, listing: Listing, use: str = "training") -> Gallery:
@@ -77,6 +92,9 @@ def calibrated_gallery(gallery: Gallery, first_new: int, findings: Findings) -> 
     """With its bursts, thresholds and figures worked out anew. Photos from `first_new` on are checked."""
     if not gallery.card.names:
         raise SetupError("the gallery would hold nobody, so nothing was changed.")
+    named = {photo.digest for photo in gallery.card.photos if photo.name != NOBODY}
+    kept = [at for at, photo in enumerate(gallery.card.photos) if photo.name != NOBODY or photo.digest not in named]
+    gallery, first_new = gallery.with_only(kept), sum(at < first_new for at in kept)
     sketches = sketches_of(gallery.thumbnails)
     photos, trust, rates = with_bursts(gallery.card.photos, sketches), {}, {}
     for later, earlier in near_copies(sketches, first_new):
@@ -97,7 +115,8 @@ def calibrated_gallery(gallery: Gallery, first_new: int, findings: Findings) -> 
 
 def renamed(gallery: Gallery, old: str, new: str | None, merges: bool = False) -> Gallery:
     """With no new name, the individual is removed."""
-    old, taken = _known(gallery, old), {name.casefold(): name for name in gallery.card.names}
+    old = NOBODY if new is None and old.casefold() == STRANGER else _known(gallery, old)
+    taken = {name.casefold(): name for name in gallery.card.names}
     if new is None:
         return gallery.with_only([place for place, photo in enumerate(gallery.card.photos) if photo.name != old])
     if merges:

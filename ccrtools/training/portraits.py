@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,6 @@ from ccrtools.stages.frame import Frame
 from ccrtools.stages.inputs import Records
 from ccrtools.stages.pixels import with_pixels
 from ccrtools.stages.read import Reading
-from ccrtools.stages.track import WEAK_SCORE
 from ccrtools.training.boxed import NOMINAL_FPS, inside
 from ccrtools.training.provenance import check_at_hand
 from ccrtools.training.samples import spread
@@ -139,12 +138,10 @@ def _cropped(frames: Iterable[Frame]) -> Iterator[Portrait]:
     """A photo with several animals is left out: enrolling the wrong one would misname it for good."""
     unclear: dict[str, list[str]] = defaultdict(list)
     for frame in frames:
-        regions = frame.record["regions"]
-        likely = [region for region in regions if region.get("score", 1) >= WEAK_SCORE]
-        if len(likely) == 1:
-            yield Portrait.of(frame.record["name"], frame.record, frame.view(likely[0]))
+        if len(regions := frame.record["regions"]) == 1:
+            yield Portrait.of(frame.record["name"], frame.record, frame.view(regions[0]))
         else:
-            unclear["several animals were" if likely else "no animal was"].append(frame.record["source"])
+            unclear["several animals were" if regions else "no animal was"].append(frame.record["source"])
     for problem, sources in unclear.items():
         console.fail(
             f"{console.some(sources)}: {problem} found, so left out. "
@@ -155,11 +152,14 @@ def _cropped(frames: Iterable[Frame]) -> Iterator[Portrait]:
 def without_copies(
     portraits: Iterable[Portrait], earlier: Sequence[Photo], report: Callable[[Photo, Photo], None]
 ) -> Iterator[Portrait]:
-    """A copy is reported with the photo that it copies, unless it is that very photo under the same name."""
+    """A copy is reported with the photo that it copies, unless it is that very photo under the same name.
+
+    A photo of nobody that comes again with a name is no copy: its animal has been named since.
+    """
     seen = {photo.digest: photo for photo in earlier}
     for portrait in portraits:
-        if (first := seen.get(portrait.photo.digest)) is None:
+        if (first := seen.get(portrait.photo.digest)) is None or (first.name == NOBODY != portrait.photo.name):
             seen[portrait.photo.digest] = portrait.photo
             yield portrait
-        elif replace(first, burst=0, trained_on=False) != portrait.photo:
+        elif first.name != portrait.photo.name or not first.label.startswith(portrait.photo.label):
             report(portrait.photo, first)

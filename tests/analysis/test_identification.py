@@ -32,6 +32,11 @@ def test_tags_alone_give_the_figures_that_they_can(ccr, swapped):
     assert (summary["detector_recall"], summary["identification_accuracy"], summary["system_map"]) == (0.75, 1, 0.75)
 
 
+def test_filtering_out_a_frame_does_not_flatter(ccr, swapped):
+    for truth in (["--labels", "l.csv"], ["--boxes", "b.csv", "--all"]):
+        assert ccr("eval-ap", *truth, given=swapped[:1]).records[-1]["detector_recall"] == 0.5
+
+
 def test_top1_counts_ties_and_photos_with_nothing_found_as_wrong(ccr):
     Path("l.csv").write_text("image,individual\n" + "".join(f"{n}.jpg,A\n" for n in range(5)) + "5.jpg,stranger\n")
     cases = [[(LEFT, {"A": 0.02, "B": 0.01})], [(LEFT, {"A": 0.5, "B": 0.5})], [(LEFT, {"B": 0.9})], []]

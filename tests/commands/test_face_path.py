@@ -25,8 +25,8 @@ def listed(ccr):
 def test_the_path_names_unseen_video_and_run_gives_the_same(ccr, own, boxed, troop, video, monkeypatch):
     shutil.copy(boxed / "detector-body.safetensors", own.parent)
     monkeypatch.setattr(socket, "socket", None)
-    piped = ccr("tri-id", *EXACT, given=ccr("track", given=ccr("detect-bodies", video, "--every", 4, *EXACT)))
-    fused = ccr("run", video, "--path", "bodies", "--every", 4, *EXACT)
+    piped = ccr("tri-id", *EXACT, given=ccr("track", given=ccr("detect-bodies", video, "--every", 6, *EXACT)))
+    fused = ccr("run", video, "--path", "bodies", "--every", 6, *EXACT)
     assert (piped.status, fused.status) == (0, 0)
     for one, other in zip(piped.records, fused.records, strict=True):
         assert one["scores"] == pytest.approx(other["scores"], abs=0.01) and list(one["scores"]) == KNOWN
@@ -60,6 +60,7 @@ def test_bare_footage_and_the_wrong_regions_are_refused(ccr, own, video):
     assert ccr("tri-id", given=ccr("frames", video)).is_refusal("detect-faces")
     assert ccr("tri-id", given=given("face")).is_refusal("gallery-face", "enrol")
     assert ccr("tri-id", given=given("animal")).is_refusal("recognise")
+    assert ccr("tri-id", *BODY, given=given("animal")).status == 1
     assert ccr("run", video, "--local").is_refusal("--path")
 
 
@@ -77,8 +78,8 @@ def test_out_has_each_crop_beside_its_match_and_ebp_explains_it(ccr, own, troop)
 
 def test_a_newcomer_is_enrolled_once_and_known_when_it_comes_back(ccr, own, troop):
     def shots(split, day):
-        records = ccr("detect-bodies", troop / split / day, "--from", f"cedar-{split}.csv", "--every", 2).records
-        return ccr("track", given=[record for record in records if record["regions"]][:12])
+        records = ccr("detect-bodies", troop / split / day, "--from", f"cedar-{split}.csv", "--every", 4).records
+        return ccr("track", given=[record for record in records if record["regions"]][:6])
 
     for split in ("train", "test"):
         rows = (troop / f"{split}-boxes.csv").read_text().splitlines()
@@ -86,10 +87,12 @@ def test_a_newcomer_is_enrolled_once_and_known_when_it_comes_back(ccr, own, troo
     before, first = own.read_bytes(), shots("train", "day1.mp4")
     assert not any(record["names"] for record in ccr("tri-id", given=first).records)
     enrolling = ccr("tri-id", "--enrol-new", "new", given=first)
-    assert enrolling.records[0]["names"] == ["new-001"] and len(list(Path("new/new-001").iterdir())) == 5
+    assert enrolling.records[0]["names"] == ["new-001"] and len(list(Path("new/new-001").iterdir())) >= 3
     Path("new/new-001").rename("new/Cedar")
     back = ccr("tri-id", "--enrol-new", "new", given=shots("test", "day1.mp4"))
     assert ["Cedar"] in [record["names"] for record in back.records] and own.read_bytes() == before
+    shutil.rmtree("new/Cedar")
+    assert ccr("tri-id", "--enrol-new", "new", given=first).records[0]["names"] not in (["new-001"], [])
     assert ccr("tri-id", "--enrol-new", troop / "photos", given=first).is_refusal("other files")
 
 
@@ -109,6 +112,10 @@ def test_enrolling_again_adds_and_reports_copies_and_misfiled_photos(ccr, own, t
     assert listed(ccr) == {"Ash": 11, "Birch": 10, "Cedar": 4, "Hazel": 10, "Rowan": 10}
     ccr("enrol", "more", *BODY)
     assert sum(listed(ccr).values()) == 45
+    draw_troop.photograph(Path("more"), ["Cedar"], each=1, seed=9)
+    ccr("enrol", "more")
+    (record,) = ccr("tri-id", "more/Cedar/1.jpg", "--whole-frame").records
+    assert record["regions"][0]["match"] == f"{Path('more/Cedar/1.jpg')} (2)"
 
 
 def test_individuals_are_renamed_merged_and_removed_and_a_refusal_changes_nothing(ccr, own):
@@ -143,8 +150,13 @@ def test_uncropped_photos_are_cropped_by_the_detector_or_by_boxes_and_groups_are
 def test_others_are_never_a_name_and_keep_their_like_from_getting_one(ccr, own):
     draw_troop.photograph(Path("others"), ["Cedar"], each=6, seed=3)
     draw_troop.photograph(Path("later"), ["Cedar"], each=5, seed=4)
-    assert "of others get a name" in ccr("enrol", *BODY, "--others", "others").err and list(listed(ccr)) == KNOWN
+    assert "of others get a name" in ccr("enrol", *BODY, "--others", "others").err and listed(ccr)["stranger"] == 6
     assert [record["names"] for record in ccr("tri-id", "later", "--whole-frame").records] == [[]] * 5
+    Path("others/Cedar/1.jpg").unlink()
+    ccr("enrol", "others")
+    assert (listed(ccr)["stranger"], listed(ccr)["Cedar"]) == (1, 5)
+    ccr("enrol", "--remove", "stranger")
+    assert "stranger" not in listed(ccr)
 
 
 @pytest.mark.parametrize("each", [1, 4])

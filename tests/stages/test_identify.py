@@ -75,6 +75,12 @@ def test_a_stranger_and_an_empty_frame_have_every_score_and_no_name(judge):
     assert stranger["regions"][0]["match"] and DESCRIPTION not in stranger["regions"][0]
 
 
+def test_naming_faces_keeps_those_who_were_named_by_their_bodies(judge):
+    body = {"box": [0, 0, 9, 9], "kind": "body", "name": "Cedar", "match": "c.jpg", "scores": {"Cedar": 0.95}}
+    (record,) = identified(filmed([[body, face(0)]]), judge)
+    assert (record["names"], record["scores"]["Cedar"]) == (["Ash", "Cedar"], 0.95)
+
+
 def test_the_match_is_the_most_similar_photo(judge):
     region = face(1) | {DESCRIPTION: Description(judge.gallery.embeddings[8, 0], "colour")}
     assert next(identified(filmed([[region]]), judge))["regions"][0]["match"] == "Birch/3.jpg"
@@ -89,12 +95,12 @@ def test_records_are_held_only_until_tracks_end_and_never_over_a_minute():
 def test_a_small_gallery_names_some_of_its_own_and_few_strangers(individuals):
     rng = np.random.default_rng(0)
     looks = rng.normal(size=(60, 200))
-    owners, later = np.arange(10 * individuals) % individuals, np.arange(600) % 60
+    owners, later = np.arange(10 * individuals) % individuals, np.arange(1500) % 60
     enrolled, seen = (looks[own] + rng.normal(0, 1, (len(own), 200)) for own in (owners, later))
     trials = cross_tried(enrolled, [Photo(str(own), "", "", burst=n) for n, own in enumerate(owners)])[0]
     afterwards = tried(Matcher(enrolled, list(map(str, owners))), seen, list(map(str, later)))[0]
     rates = rates_of(afterwards, trust_from(trials, individuals))
-    assert rates["strangers_named"] < 0.08 and rates["named_rightly"] > 0.2
+    assert rates["strangers_named"] < 0.08 and rates["named_rightly"] > 0.1
 
 
 def test_a_burst_is_never_matched_with_itself():

@@ -49,6 +49,10 @@ def test_a_weak_detection_continues_a_track_but_starts_none_unless_it_was_counte
     assert ids(ccr("track", given=given)) == [[1, None, 2]] * 3
 
 
+def test_nothing_in_a_still_is_weak(ccr):
+    assert ids(ccr("track", given=filmed(lambda n: [body(0, 0.25)], [0], until=0))) == [[1]]
+
+
 def test_a_face_never_continues_a_body(ccr):
     assert ids(ccr("track", given=filmed(lambda n: [body(0, kind=("body", "face")[n])], range(2)))) == [[1], [2]]
 
