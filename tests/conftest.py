@@ -99,7 +99,7 @@ def baseline(troop):
 @pytest.fixture(scope="session")
 def boxed(troop):
     """A model folder with a body detector and a tracker."""
-    for command in (["detector", "--kind", "body", "--size", 192, "--epochs", 2], ["tracker", "--epochs", 4]):
+    for command in (["detector", "--kind", "body", "--size", 192, "--epochs", 2], ["tracker", "--epochs", 3]):
         outcome = run_command("train", *command, troop / "train-boxes.csv", "--models", troop / "boxed")
         assert outcome.status == 0, outcome.err
     return troop / "boxed"

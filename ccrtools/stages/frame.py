@@ -1,10 +1,12 @@
 """What flows between stages inside one process: a record, with its pixels while they are needed."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, TypeVar
 
-from ccrtools.records import Box, Record, Region
+from ccrtools.records import Box, Record, Region, follows
 
 if TYPE_CHECKING:
     import numpy as np
@@ -62,6 +64,23 @@ def batches(items: Iterable[T], size: int, record_of: Callable[[T], Record]) -> 
             batch, load = [], 0
     if batch:
         yield batch
+
+
+def shots(
+    items: Iterable[T], record_of: Callable[[T], Record], most_seconds: float = math.inf
+) -> Iterator[Iterator[T]]:
+    """Runs of frames that go straight on from one another. Each must be used up before the next is taken."""
+    previous, began, number = None, 0.0, 0
+
+    def number_of(item: T) -> int:
+        nonlocal previous, began, number
+        record = record_of(item)
+        if previous is None or not follows(previous, record) or record["time"] - began >= most_seconds - 1e-6:
+            began, number = record.get("time", 0), number + 1
+        previous = record
+        return number
+
+    return (shot for _, shot in groupby(items, number_of))
 
 
 def frame_batches(frames: Iterable[Frame], size: int) -> Iterator[list[Frame]]:

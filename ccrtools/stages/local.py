@@ -1,7 +1,6 @@
 """Tri-AI's tracking: between full looks, the detector sees only windows round the last places."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 
 import numpy as np
 import torch
@@ -9,9 +8,9 @@ from torchvision.ops import nms
 
 from ccrtools.networks.cards import SIDE_STEP
 from ccrtools.networks.detector import SAME_ANIMAL_OVERLAP
-from ccrtools.records import clip_box, follows, size_of
+from ccrtools.records import clip_box, size_of
 from ccrtools.stages.detect import Finder, Found, Look, as_regions
-from ccrtools.stages.frame import Frame, frame_batches
+from ccrtools.stages.frame import Frame, frame_batches, shots
 from ccrtools.stages.overlap import overlaps
 
 FULL_LOOK_SECONDS = 1.0
@@ -33,22 +32,9 @@ def detect_locally(frames: Iterable[Frame], finder: Finder, threshold: float) ->
             results.append((frame, found))
         return results
 
-    stretches = (part for stretch in _stretches(frames) for part in frame_batches(stretch, MOST_FRAMES))
+    seconds = shots(frames, lambda frame: frame.record, FULL_LOOK_SECONDS)
+    stretches = (part for second in seconds for part in frame_batches(second, MOST_FRAMES))
     return as_regions(finder.runtime.map(look, stretches), finder.card, threshold)
-
-
-def _stretches(frames: Iterable[Frame]) -> Iterator[Iterable[Frame]]:
-    previous, began, number = None, 0.0, 0
-
-    def number_of(frame: Frame) -> int:
-        nonlocal previous, began, number
-        record = frame.record
-        if previous is None or not follows(previous, record) or record["time"] - began >= FULL_LOOK_SECONDS - 1e-6:
-            began, number = record.get("time", 0), number + 1
-        previous = record
-        return number
-
-    return (stretch for _, stretch in groupby(frames, number_of))
 
 
 def _found_near(places: Found | None, frame: Frame, finder: Finder) -> Found:

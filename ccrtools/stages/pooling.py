@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ccrtools.records import Region, follows
-from ccrtools.stages.frame import Frame
+from ccrtools.records import Region
+from ccrtools.stages.frame import Frame, shots
 from ccrtools.stages.motion import MotionTracker
 
 SMOOTH_SECONDS = 2.0
@@ -36,16 +36,12 @@ def pooled(stream: Iterable[Seen], seconds: float) -> Iterator[Seen]:
     if seconds == 0:
         yield from stream
         return
-    shot, previous = _Shot(seconds), None
-    for seen in stream:
-        record = seen.frame.record
-        if previous is not None and not follows(previous, record):
-            yield from shot.release(everything=True)
-            shot = _Shot(seconds)
-        shot.add(seen)
-        previous = record
-        yield from shot.release(everything=bool(record.get("last")))
-    yield from shot.release(everything=True)
+    for own in shots(stream, lambda seen: seen.frame.record):
+        shot = _Shot(seconds)
+        for seen in own:
+            shot.add(seen)
+            yield from shot.release(everything=bool(seen.frame.record.get("last")))
+        yield from shot.release(everything=True)
 
 
 class _Shot:

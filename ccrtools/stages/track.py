@@ -4,8 +4,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ccrtools.records import Record, Region, clip_box, follows, require, size_of
-from ccrtools.stages.frame import Frame
+from ccrtools.records import Record, Region, clip_box, require, size_of
+from ccrtools.stages.frame import Frame, shots
 from ccrtools.stages.motion import LONGEST_GAP_SECONDS, MotionTracker
 
 Corners = Sequence[float]
@@ -50,20 +50,17 @@ def track_records(
     """Records come out a second and `min_seconds` late, once their gaps are filled and their strays are known."""
     held: deque[_Held] = deque()
     ids_used: Counter[str] = Counter()
-    shot, previous = None, None
-    for frame in frames:
-        record = frame.record
-        require(record, "regions", "time", "until", "width", "height")
-        if shot is None or previous is None or not follows(previous, record):
-            while held:
+    for own in shots(frames, lambda frame: frame.record):
+        shot = _Shot(new_follower and new_follower())
+        for frame in own:
+            record = frame.record
+            require(record, "regions", "time", "until", "width", "height")
+            held.append(shot.add(frame))
+            settled = record["time"] - LONGEST_GAP_SECONDS - min_seconds
+            while held and (held[0].record["until"] < settled or record.get("last") or len(held) > MOST_HELD_FRAMES):
                 yield _finished(held.popleft(), min_seconds, ids_used)
-            shot = _Shot(new_follower and new_follower())
-        held.append(shot.add(frame))
-        previous = record
-        settled = record["time"] - LONGEST_GAP_SECONDS - min_seconds
-        while held and (held[0].record["until"] < settled or record.get("last") or len(held) > MOST_HELD_FRAMES):
+        while held:
             yield _finished(held.popleft(), min_seconds, ids_used)
-    yield from (_finished(one, min_seconds, ids_used) for one in held)
 
 
 def _finished(held: _Held, min_seconds: float, ids_used: Counter[str]) -> Record:
