@@ -112,6 +112,27 @@ def tracks(species: str, models: Path) -> dict:
     return {key: value for key, value in last_line(pipe(scoring)).items() if key in TRACK_FIGURES}
 
 
+def speed(models: Path) -> dict:
+    """The default detector and gallery on one test video, start-up included. Run it after chimp-faces."""
+    models.mkdir(exist_ok=True)
+    shutil.copy(models.parent / "chimp-faces/detector-face.safetensors", models)
+    if not (models / "gallery-face.safetensors").exists():
+        pipe(["enrol", DATA / "chimps/train", "--whole-frame", "--models", models])
+    video, own, figures = min(models.parent.glob("chimps/test/*.mp4")), ["--models", models], {}
+    routes = {
+        "run": [["run", video, "--path", "faces", *own]],
+        "pipe": [["detect-faces", video, *own], ["track"], ["tri-id", *own]],
+    }
+    for route, commands in routes.items():
+        began, records = time.perf_counter(), list(map(json.loads, pipe(*commands).splitlines()))
+        faces, seconds = sum(bool(r["match"]) for one in records for r in one["regions"]), time.perf_counter() - began
+        figures[route] = {
+            "faces_a_second": round(faces / seconds, 1),
+            "records_a_second": round(len(records) / seconds, 1),
+        }
+    return figures | {"cores": cores()}
+
+
 STUDIES = {f"enrol-{species}": partial(top1, species, None) for species in KINDS}
 STUDIES |= {f"train-{species}": partial(top1, species, []) for species in KINDS}
 STUDIES |= {"resnet18": partial(top1, "chimps", ["--arch", "resnet18"])}
@@ -120,7 +141,7 @@ STUDIES |= {
     for name in ("object", "partial", "tri-attention")
 }
 STUDIES |= {"enrol-strangers": partial(false_names, None), "train-strangers": partial(false_names, [])}
-STUDIES |= {"chimp-faces": partial(tracks, "chimps"), "cow-bodies": partial(tracks, "cows")}
+STUDIES |= {"chimp-faces": partial(tracks, "chimps"), "cow-bodies": partial(tracks, "cows"), "speed": speed}
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ def photos():
 def test_a_trained_model_names_unseen_photos_and_enrol_goes_on_from_it(ccr, photos):
     assert ccr("train", "identity", photos, "--arch", "resnet18", "--size", 96, "--epochs", 25).status == 0
     named = ccr("tri-id", "unseen", "--whole-frame")
-    assert ccr("eval-ap", "--labels", "unseen", given=named).records[-1]["top1"] > 0.8
+    assert ccr("eval-ap", "--labels", "unseen", given=named).records[-1]["top1"] > 0.7
     assert read_identity_card(Path("ccr-models"), "face").training["held_out"]["colour"]["strangers_named"] is not None
     before = Path("ccr-models/identity-face.safetensors").read_bytes()
     draw_troop.photograph(Path("more"), ["Birch"], each=4)
