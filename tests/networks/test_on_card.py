@@ -1,7 +1,6 @@
-import shutil
-
 """The card's route to a network's input is plain torch, so most of it is checked on the processor too."""
 
+import shutil
 from fractions import Fraction
 
 import numpy as np
@@ -53,7 +52,7 @@ def test_a_card_gives_the_processors_names(ccr, best, troop, decoder):
     assert np.mean([a["names"] == b["names"] for a, b in zip(on_card, on_cpu, strict=True)]) >= 0.98
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+@needs_cuda
 def test_the_second_path_on_a_card_names_as_a_processor_does(ccr, boxed, enrolled, video):
     for folder in (boxed, enrolled):
         shutil.copytree(folder, "ccr-models", dirs_exist_ok=True)
