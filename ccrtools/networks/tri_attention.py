@@ -27,7 +27,9 @@ class TriAttention(nn.Module):
         super().__init__()
         self.backbone = Backbone(backbone)
         self.backbone.body.pre_logits = self.backbone.body.head = nn.Identity()
-        self.object = _ObjectLevel(self.vgg, names) if "object" in channels else None
+        self.object = nn.Conv2d(VGG_WIDTH, names, 3, padding=1) if "object" in channels else None
+        if self.object:  # these are pretrained, so they belong to the backbone and learn at its rate
+            self.backbone.object_layers = copy.deepcopy(self.vgg[STEM_LAYERS:OBJECT_LAYERS])
         self.partial = _partial_level() if "partial" in channels else None
         self.significant = _significant_layers() if "significant" in channels else None
         self.selector = Selector(names) if "significant" in channels else None
@@ -40,11 +42,16 @@ class TriAttention(nn.Module):
     def vgg(self) -> nn.Sequential:
         return self.backbone.body.features
 
+    @property
+    def object_layers(self) -> nn.Module:
+        """With the stem, eleven convolutions and four poolings. `object` is the twelfth, with a map for each name."""
+        return self.backbone.get_submodule("object_layers")
+
     def prepare_to_learn(self) -> None:
         """Once the backbone has its weights."""
         self.vgg[:STEM_LAYERS].requires_grad_(False)
         if self.object:
-            self.object.layers.load_state_dict(self.vgg[STEM_LAYERS:OBJECT_LAYERS].state_dict())
+            self.object_layers.load_state_dict(self.vgg[STEM_LAYERS:OBJECT_LAYERS].state_dict())
 
     def forward(self, pixels: Tensor, areas: Tensor | None = None) -> Tensor:
         """`areas` are the pixels of the key areas, where they have been chosen already."""
@@ -53,10 +60,11 @@ class TriAttention(nn.Module):
         )
 
     def pooled_of(self, inputs: Tensor, areas: Tensor | None = None) -> Tensor:
-        parts = []
+        parts: list[Tensor] = []
         if self.object or self.partial:
             stem = self.vgg[:STEM_LAYERS](inputs).float()
-            parts = [channel(stem).mean((2, 3)) for channel in (self.object, self.partial) if channel]
+            parts += [self.object(self.object_layers(stem)).mean((2, 3))] if self.object else []
+            parts += [self.partial(stem).mean((2, 3))] if self.partial else []
         if self.significant:
             areas = cut_out(inputs, self.key_boxes(inputs)[:, None]) if areas is None else areas
             parts.append(self.significant(self.vgg(areas.to(inputs.dtype)).float().flatten(1)))
@@ -97,18 +105,6 @@ class Selector(nn.Module):
 
     def forward(self, areas: Tensor) -> Tensor:
         return self.layers(areas).float()
-
-
-class _ObjectLevel(nn.Module):
-    """With the stem: eleven of VGG16's convolutions and four poolings, then a twelfth with a map for each name."""
-
-    def __init__(self, vgg: nn.Sequential, names: int) -> None:
-        super().__init__()
-        self.layers = copy.deepcopy(vgg[STEM_LAYERS:OBJECT_LAYERS])
-        self.to_names = nn.Conv2d(VGG_WIDTH, names, 3, padding=1)
-
-    def forward(self, stem: Tensor) -> Tensor:
-        return self.to_names(self.layers(stem))
 
 
 class _Attention(nn.Module):

@@ -51,7 +51,9 @@ def test_tri_attention_has_the_papers_layers_and_channels_can_be_left_out():
     def count(kind, *modules):
         return sum(isinstance(layer, kind) for module in modules for layer in module.modules())
 
-    assert [count(kind, network.vgg[:10], network.object) for kind in (nn.Conv2d, nn.MaxPool2d)] == [12, 4]
+    assert [
+        count(kind, network.vgg[:10], network.object_layers, network.object) for kind in (nn.Conv2d, nn.MaxPool2d)
+    ] == [12, 4]
     assert [layer.out_features for layer in network.significant if isinstance(layer, nn.Linear)] == [1024, 512, 128]
     assert (count(nn.Conv2d, network.vgg), count(nn.Conv2d, network.selector)) == (13, 5)
     pixels = torch.rand(2, 3, 64, 64) * 255
