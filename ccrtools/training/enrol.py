@@ -103,7 +103,7 @@ def calibrated_gallery(gallery: Gallery, first_new: int, findings: Findings) -> 
     for light in LIGHTS:
         own, rows, guesses = cross_tried(gallery.in_light(light), photos)
         trials = np.concatenate([gallery.trials.get(light, no_trials()), own])
-        trust[light] = trust_from(trials, len(gallery.card.names))
+        trust[light] = trust_from(trials, len(gallery.card.names), len(gallery.card.taught))
         rates[light] = rates_of(trials, trust[light])
         if light == LIGHTS[0]:
             is_sure = trust[light].scores(own[:, EVIDENCE].astype(float)) >= trust[light].threshold

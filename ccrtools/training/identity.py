@@ -25,10 +25,9 @@ from ccrtools.training.identity_teaching import Lessons
 from ccrtools.training.portraits import Cropper, Listing, Portrait, without_copies
 from ccrtools.training.recipe import IdentityRecipe
 from ccrtools.training.samples import Rows
-from ccrtools.training.trials import tried
+from ccrtools.training.trials import HELD_SHARE, stand_ins_among, tried
 
 EPOCHS, LEAST_PICTURES, MOST_PICTURES = 8, 2400, 100_000
-HELD_SHARE = 0.2
 FIRST_SHARE = 0.55  # of the training, before the held-out photos join in
 BACKBONES = {"tri-attention": VGG16, "resnet18": RESNET18}
 SIDE, SIDES = 168, {"tri-attention": 96, "resnet18": 224}
@@ -121,7 +120,7 @@ def _check_for_copies(held: Sequence[Photo], training: Sequence[Photo]) -> None:
 def _first_rows(photos: Sequence[Photo], rows: Rows, names: list[str], holds_bursts: bool, rng: Generator) -> Rows:
     """Without a share of the individuals, who stand in for strangers, nor a share of the others' bursts."""
     kept = []
-    for name in rng.permutation(names)[min(max(round(HELD_SHARE * len(names)), 1), len(names) - 2) :]:
+    for name in rng.permutation(names)[min(stand_ins_among(len(names)), len(names) - 2) :]:
         own = [row for row in rows if photos[row].name == name]
         bursts = rng.permutation(sorted({photos[row].burst for row in own}))
         held = min(max(round(HELD_SHARE * len(bursts)), 1), len(bursts) - 1) if holds_bursts else 0

@@ -16,6 +16,7 @@ Trials = NDArray[np.float32]
 KNOWN, STRANGER, OTHER = range(3)
 EVIDENCE, LEAD, NEARNESS, IS_RIGHT, WHO = slice(-2), 0, 1, -2, -1
 FEW_PHOTOS, MOST_TRIED = 300, 3000
+HELD_SHARE = 0.2
 ENOUGH_NAMES = 6
 FEWEST_NAMES = 3  # with fewer, what is left when one is held out is no gallery
 STRANGERS_NAMED, OTHERS_NAMED = 0.07, 0.002
@@ -61,7 +62,13 @@ def cross_tried(embeddings: Embeddings, photos: Sequence[Photo]) -> tuple[Trials
     return np.concatenate(trials), np.array(rows, np.int64), guesses
 
 
-def trust_from(trials: Trials, individuals: int) -> Trust:
+def stand_ins_among(taught: int) -> int:
+    """How many individuals are kept from the first round of training, to stand in for strangers."""
+    return max(round(HELD_SHARE * taught), 1)
+
+
+def trust_from(trials: Trials, individuals: int, taught: int = 0) -> Trust:
+    """`taught` is the number of individuals that the embedder was trained on."""
     who, evidence, is_right = trials[:, WHO], trials[:, EVIDENCE].astype(float), trials[:, IS_RIGHT] > 0
     nearness, weights = evidence[who != OTHER, NEARNESS] if (who != OTHER).any() else np.zeros(1), PRIOR
     if not (who == STRANGER).any():  # nothing shows how near a stranger comes, so only the nearest photos pass
@@ -74,6 +81,7 @@ def trust_from(trials: Trials, individuals: int) -> Trust:
     strangers = scores[who == STRANGER]
     # A few individuals, or a few photos, understate how like a known one the next stranger may be.
     caution = 0.6 * max(ENOUGH_NAMES - individuals, 0) + 10 / max(len(strangers), 1)
+    caution += 1.5 / stand_ins_among(taught) if taught else 0
     limits = (expit(logit(_above(strangers, STRANGERS_NAMED)) + caution), _above(scores[who == OTHER], OTHERS_NAMED))
     threshold = min(round(float(max(LEAST_THRESHOLD, *limits)), 6), MOST_THRESHOLD)
     return Trust(weights, threshold, round(float(np.quantile(nearness, 0.01)) - NEARNESS_MARGIN, 4))
