@@ -67,7 +67,7 @@ def enrol(
     if adds:
         listing, runtime = list_portraits(photos, named.others, gallery.card.names), compute.runtime()
         reading = compute.tuned(decode.reading(), runtime)
-        portraits = listing.portraits(reading, named.cropper(compute, reading))
+        portraits = listing.portraits(reading, named.cropper(compute, reading, listing))
         portraits = without_copies(portraits, gallery.card.photos, findings.add_copy)
         gallery = enrolling.noting_sources(
             enrolling.with_portraits(gallery, gallery.describer(runtime), portraits), listing

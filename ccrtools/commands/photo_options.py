@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ccrtools.stages.frame import Frame
     from ccrtools.stages.inputs import Records
     from ccrtools.stages.read import Reading
-    from ccrtools.training.portraits import Cropper
+    from ccrtools.training.portraits import Cropper, Listing
 
 PHOTOS_HELP = "A folder of photos for each name, or a table of photos or of boxes with an `individual` column."
 
@@ -45,10 +45,10 @@ class Photos:
 
         return self.kind or ("body" if has_any("body") and not has_any("face") else "face")
 
-    def cropper(self, compute: Compute, reading: "Reading") -> "Cropper | None":
-        """By the given boxes, else by the model folder's detector, if it has one."""
-        from ccrtools.networks.cards import detector_role
-        from ccrtools.networks.model_file import has_model
+    def cropper(self, compute: Compute, reading: "Reading", listing: "Listing") -> "Cropper | None":
+        """By the given boxes, else by the model folder's detector, if it has one and the photos need it."""
+        from ccrtools.networks.cards import DetectorCard, detector_role
+        from ccrtools.networks.model_file import has_model, read_card_of
         from ccrtools.stages.track import WEAK_SCORE
 
         kind = self.kind_in(compute.models)
@@ -56,6 +56,16 @@ class Photos:
             raise SetupError("--whole-frame leaves the photos as they are, and --from crops them. Give one of them.")
         if self.whole_frame or not (self.boxes or has_model(compute.models, detector_role(kind))):
             return None
+        if listing.is_boxed or not listing.records:
+            return None
+        if not self.boxes:
+            from ccrtools.stages.cropped import are_cropped
+            from ccrtools.stages.detect import Finder
+
+            card = read_card_of(compute.models, detector_role(kind), DetectorCard)
+            if are_cropped(list(map(str, listing.sources)), Finder.load(compute.models, card, compute.runtime())):
+                console.note("the photos are already cropped, so each is taken whole")
+                return None
 
         def cropped(photos: "Records") -> "Iterator[Frame]":
             console.note(f"cropping the photos by {self.boxes or f'the {kind} detector in {compute.models}'}")

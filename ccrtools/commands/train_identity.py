@@ -47,7 +47,7 @@ def train_identity(
     recipe = IdentityRecipe(kind, arch, [c for c in CHANNELS if c in chosen], size, symmetric, **train.basics())
     reading = compute.tuned(decode.reading(), runtime)
     card = identity.train_identity(
-        listing, held, named.cropper(compute, reading), compute.models, recipe, reading, runtime
+        listing, held, named.cropper(compute, reading, listing), compute.models, recipe, reading, runtime
     )
     summarise(card)
     console.note(f"saved {card.role} {card.id} in {compute.models}")

@@ -110,6 +110,8 @@ class DetectorCard(AnyCard):
     channels: int
     hidden: int = 0
     proposals: int = 0
+    usual_box: float = 64.0
+    """The side of a middling training box, as the network sees it."""
     calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
 
     @property

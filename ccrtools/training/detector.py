@@ -57,6 +57,7 @@ def train_detector(
     console.note(f"box AP {ranking.average_precision:.3f} on the {ranking.wanted.sum()} boxes of validation")
     card = replace(
         card,
+        usual_box=round(float(np.median(shares)) * card.side, 1),
         calibration=fit_calibration(evidence_in(ranking.scores), ranking.is_right, card.calibration),
         used_for=uses_of(prints, frames.records, split),
         training=how_made(recipe.seed, split) | {"preset": recipe.preset, "box_ap": ranking.average_precision},

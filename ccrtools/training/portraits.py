@@ -70,11 +70,15 @@ class Listing:
     def names(self) -> list[str]:
         return sorted({named["name"] for record in self.records for named in record.get("regions", [record])})
 
+    @property
+    def is_boxed(self) -> bool:
+        return any("regions" in record for record in self.records)
+
     def portraits(self, reading: Reading, cropper: Cropper | None) -> Iterator[Portrait]:
-        is_boxed = any("regions" in record for record in self.records)
-        if cropper and not is_boxed:
+        cropper = None if self.is_boxed else cropper
+        if cropper:
             yield from _cropped(cropper(Records("photos", map(dict, self.records))))
-        for frame in with_pixels([*(() if cropper and not is_boxed else self.records), *self.others], reading):
+        for frame in with_pixels([*(() if cropper else self.records), *self.others], reading):
             record = frame.record
             if "regions" not in record:
                 yield Portrait.of(record["name"], record, (frame.whole, None))

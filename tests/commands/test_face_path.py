@@ -129,7 +129,8 @@ def test_individuals_are_renamed_merged_and_removed_and_a_refusal_changes_nothin
     assert listed(ccr) == {"Rowan": 20, "Élan": 10}
 
 
-def test_uncropped_photos_are_cropped_by_the_detector_or_by_boxes_and_groups_are_left_out(ccr, boxed):
+def test_uncropped_photos_are_cropped_by_the_detector_or_by_boxes_and_groups_are_left_out(ccr, boxed, monkeypatch):
+    monkeypatch.setattr("ccrtools.stages.cropped.are_cropped", lambda photos, finder: False)
     rng, rows = np.random.default_rng(0), ["image,x1,y1,x2,y2,individual"]
     for name, lefts in (("Ash", [100]), ("Birch", [300]), ("Rowan", [80, 400])):
         picture = draw_troop.scenery(rng)
@@ -145,6 +146,14 @@ def test_uncropped_photos_are_cropped_by_the_detector_or_by_boxes_and_groups_are
         outcome = ccr("enrol", "wide", *BODY, "--backbone", "resnet18.tv_in1k", *options)
         assert outcome.status == 1 and "several animals" in outcome.err and listed(ccr) == {"Ash": 1, "Birch": 1}
     assert ccr("enrol", "b.csv", *BODY).status == 0 and listed(ccr) == {"Ash": 1, "Birch": 1, "Rowan": 2}
+
+
+def test_photos_that_are_already_cropped_are_not_cropped_again(ccr, boxed, monkeypatch):
+    monkeypatch.setattr("ccrtools.stages.cropped.are_cropped", lambda photos, finder: len(photos) == 8)
+    draw_troop.photograph(Path("tight"), ["Ash", "Rowan"], each=4)
+    shutil.copytree(boxed, "ccr-models")
+    outcome = ccr("enrol", "tight", "--backbone", "resnet18.tv_in1k")
+    assert "already cropped" in outcome.err and listed(ccr) == {"Ash": 4, "Rowan": 4}
 
 
 def test_others_are_never_a_name_and_keep_their_like_from_getting_one(ccr, own):
