@@ -10,7 +10,7 @@ from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
 from torchvision.models.detection.image_list import ImageList
 from torchvision.models.detection.ssd import SSD
-from torchvision.ops import Conv2dNormActivation, FeaturePyramidNetwork, MultiScaleRoIAlign
+from torchvision.ops import Conv2dNormActivation, FeaturePyramidNetwork, MultiScaleRoIAlign, remove_small_boxes
 
 from ccrtools.networks.backbones import Backbone
 from ccrtools.networks.cards import DetectorCard
@@ -20,6 +20,7 @@ POOLED_SIDE = 7
 FAINTEST_SCORE = 0.002
 SAME_ANIMAL_OVERLAP = 0.45
 MOST_BOXES = 100
+HARDEST_IN_EMPTY = 24
 
 
 class Detector(nn.Module):
@@ -37,7 +38,8 @@ class Detector(nn.Module):
     def forward(self, pixels: Tensor, boxes: Tensor | None = None) -> Any:
         """For each picture, rows of x1, y1, x2, y2 and score. Given true boxes, padded with zeros, the loss."""
         if boxes is None:
-            return [torch.column_stack([found["boxes"], found["scores"]]) for found in self.model(pixels)]
+            found = (torch.column_stack([own["boxes"], own["scores"]]) for own in self.model(pixels))
+            return [rows[remove_small_boxes(rows[:, :4], 1)] for rows in found]
         real = [own[own[:, 2] > 0] for own in boxes]
         targets = [{"boxes": own, "labels": torch.ones_like(own[:, 0], dtype=torch.int64)} for own in real]
         return sum(self.model(pixels, targets).values())
@@ -65,7 +67,7 @@ def _faster_rcnn(card: DetectorCard, anchors: AnchorGenerator) -> FasterRCNN:
 
 
 def _ssd(card: DetectorCard, anchors: AnchorGenerator) -> SSD:
-    model = SSD(
+    model = _SSD(
         _Tapering(card),
         anchors,
         (card.side, card.side),
@@ -85,6 +87,18 @@ def _in_float32(module: nn.Module, inputs: Any, outputs: Any) -> Any:
     if isinstance(outputs, Tensor):
         return outputs.float()
     return type(outputs)(_in_float32(module, inputs, value) for value in outputs)
+
+
+class _SSD(SSD):
+    """torchvision's takes three negatives for each positive in a picture, and so learns nothing from an empty one."""
+
+    def compute_loss(
+        self, targets: list[dict[str, Tensor]], outputs: dict[str, Tensor], *matches: Any
+    ) -> dict[str, Tensor]:
+        is_empty = [len(target["boxes"]) == 0 for target in targets]
+        alarms = -outputs["cls_logits"][is_empty].log_softmax(2)[..., 0]
+        empty = alarms.topk(min(HARDEST_IN_EMPTY, alarms.shape[1])).values.sum() / HARDEST_IN_EMPTY / len(targets)
+        return super().compute_loss(targets, outputs, *matches) | {"empty": 3 * empty}
 
 
 class _AsGiven(nn.Module):

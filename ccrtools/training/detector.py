@@ -26,6 +26,7 @@ from ccrtools.training.recipe import DetectorRecipe
 from ccrtools.training.samples import Rows, spread
 
 MOST_EPOCHS = 100
+POOR_PRECISION = 0.5
 MOST_VALIDATION_FRAMES = 400
 
 
@@ -55,6 +56,8 @@ def train_detector(
         ranking = _ranking(Finder.of(card, network, runtime), frames, spread(split.validation, MOST_VALIDATION_FRAMES))
 
     console.note(f"box AP {ranking.average_precision:.3f} on the {ranking.wanted.sum()} boxes of validation")
+    if ranking.average_precision < POOR_PRECISION:
+        console.warn("this detector will miss much, or find what is not there. Give it more boxes, or more --epochs.")
     card = replace(
         card,
         usual_box=round(float(np.median(shares)) * card.side, 1),

@@ -86,6 +86,12 @@ def test_each_architecture_trains_repeatably_and_runs(ccr, table, arch):
     assert ccr("train", "detector", table, "--models", "a").is_refusal("detector-face.safetensors", "--force")
 
 
+@pytest.mark.parametrize("arch", ["faster-rcnn", "ssd300"])
+def test_empty_pictures_teach_too(arch):
+    network = Detector(planned_detector("face", arch, PRESETS["best", arch], "resnet18", 96, None))
+    assert network(torch.rand(2, 3, 96, 96) * 255, torch.zeros(2, 0, 4)) > 0.1
+
+
 @pytest.mark.parametrize(("arch", "millions"), [("faster-rcnn", 137), ("ssd300", 22)])
 def test_the_papers_sizes_are_vgg16s_and_give_a_loss(arch, millions):
     preset = PRESETS["paper", arch]
