@@ -92,6 +92,11 @@ def _in_float32(module: nn.Module, inputs: Any, outputs: Any) -> Any:
 class _SSD(SSD):
     """torchvision's takes three negatives for each positive in a picture, and so learns nothing from an empty one."""
 
+    def forward(self, pixels: Tensor, targets: Any = None) -> Any:
+        """On a processor it trains in float32: in bfloat16 its weights have at times stopped being numbers."""
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(pixels, targets)
+
     def compute_loss(
         self, targets: list[dict[str, Tensor]], outputs: dict[str, Tensor], *matches: Any
     ) -> dict[str, Tensor]:
