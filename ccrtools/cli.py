@@ -2,45 +2,57 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from ccrtools import __version__, console
-from ccrtools.commands.cam import cam
-from ccrtools.commands.count import count
-from ccrtools.commands.crop import crop
-from ccrtools.commands.detect import detect_bodies, detect_faces
-from ccrtools.commands.ebp import ebp
-from ccrtools.commands.enrol import enrol
-from ccrtools.commands.eval_ap import eval_ap
-from ccrtools.commands.export import export
-from ccrtools.commands.frames import frames
-from ccrtools.commands.localise import localise
 from ccrtools.commands.options import with_groups
-from ccrtools.commands.recognise import recognise
-from ccrtools.commands.run import run
-from ccrtools.commands.track import track
-from ccrtools.commands.train_ccr import train_ccr
-from ccrtools.commands.train_detector import train_detector
-from ccrtools.commands.train_identity import train_identity
-from ccrtools.commands.train_tracker import train_tracker
-from ccrtools.commands.tri_id import tri_id
 from ccrtools.errors import InputError, OutputClosed, SetupError, cause_of
 
 INTERRUPTED = 130
 _STYLE: dict[str, Any] = {"rich_markup_mode": None, "context_settings": {"help_option_names": ["-h", "--help"]}}
 
-app = typer.Typer(name="ccrtools", pretty_exceptions_enable=False, **_STYLE)
+TASKS = {
+    "Name the animals": ("run", "count", "crop", "recognise"),
+    "Name them by face or body": ("detect-faces", "detect-bodies", "track", "tri-id"),
+    "Teach": ("labels", "train", "enrol"),
+    "See and correct results": ("bouts", "render", "review", "export"),
+    "Analyse results": ("eval-ap", "associations", "captures"),
+    "Look inside": ("frames", "cam", "localise", "ebp"),
+    "Set up": ("doctor",),
+}
+TRAINERS = ("ccr", "detector", "identity", "tracker")
+
+
+class _ByTask(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for task, names in TASKS.items():
+            rows = [(n.ljust(13), self.commands[n].get_short_help_str(200)) for n in names if n in self.commands]
+            with formatter.section(task):
+                formatter.write_dl(rows or [("", "")])
+
+
+def _command(name: str) -> Callable[..., None]:
+    """Each is the function of its own name, in the module of that name; the two detectors share one."""
+    function = name.replace("-", "_")
+    module = "detect" if name.startswith("detect-") else function
+    return with_groups(getattr(import_module(f"ccrtools.commands.{module}"), function))
+
+
+app = typer.Typer(name="ccrtools", cls=_ByTask, pretty_exceptions_enable=False, **_STYLE)
 train = typer.Typer(help="Train a model.\n\nExample: ccrtools train ccr tags.csv", **_STYLE)
-for _trainer in (train_ccr, train_detector, train_identity, train_tracker):
-    train.command(_trainer.__name__.removeprefix("train_"))(with_groups(_trainer))
+for _name in TRAINERS:
+    train.command(_name)(_command(f"train-{_name}"))
 app.add_typer(train, name="train")
-_STAGES = (count, crop, recognise, run, frames, cam, localise, detect_faces, detect_bodies, track, tri_id, ebp)
-for _command in (*_STAGES, enrol, eval_ap, export):
-    app.command()(with_groups(_command))
+for _name in (name for names in TASKS.values() for name in names if name != "train"):
+    if _name.startswith("detect-") or find_spec(f"ccrtools.commands.{_name.replace('-', '_')}"):
+        app.command(_name)(_command(_name))
 
 
 def _show_version(wanted: bool) -> None:

@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -85,3 +85,8 @@ def written_whole_folder(path: Path) -> Iterator[Path]:
 
 def unwritable(path: Path, error: OSError) -> SetupError:
     return SetupError(f"{path}: cannot be written ({cause_of(error)}). Make room, or choose another place.")
+
+
+def check_not_an_input(out: Path | None, inputs: Iterable[str | Path]) -> None:
+    if out is not None and out.exists() and any(Path(given).exists() and out.samefile(given) for given in inputs):
+        raise SetupError(f"{out}: that is one of the inputs. Choose another name.")

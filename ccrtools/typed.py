@@ -6,6 +6,7 @@ CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,6}):([0-5]?\d(?:[.,]\d+)?)(?: ?([ap])m
 UNITS = re.compile(r"(?:(\d{1,4}) ?h ?)?(?:(\d{1,6}) ?m(?:in)? ?)?(?:([\d.,]+) ?s(?:ecs?|econds?)?)?")
 GROUPED = re.compile(r"\d{1,3}([ ,']\d{3})+\.\d+|\d{1,3}([ .']\d{3})+,\d+|\d{1,3}([ ']\d{3})+")
 PLAIN = re.compile(r"[-+]?(\d{1,12}([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?")
+RUNNABLE = re.compile(r"'*\s*[-=+@\t\r＝＋－＠]")
 
 
 def number_in(text: str, expects_decimal_comma: bool = False) -> float:
@@ -30,3 +31,12 @@ def seconds_in(text: str, expects_decimal_comma: bool = False) -> float:
     if not (GROUPED.fullmatch(text) or PLAIN.fullmatch(text)) or text.startswith("-"):
         raise ValueError("is not a time in a video. Write seconds, or 1:02:03.5.")
     return number_in(text, expects_decimal_comma)
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet would run gets an apostrophe first, and so does text that looks as if it had got one."""
+    return f"'{text}" if RUNNABLE.match(text) else text
+
+
+def from_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and RUNNABLE.match(cell) else cell

@@ -27,7 +27,7 @@ DEFAULT_MODELS = Path("ccr-models")
 Kind = Literal["face", "body"]
 
 
-def _seconds(text: str) -> float:
+def seconds_option(text: str) -> float:
     try:
         return seconds_in(str(text))
     except ValueError as error:
@@ -45,13 +45,15 @@ Out = Annotated[
 OutFiles = Annotated[
     Path | None, Option(metavar="DIR", help="Write a file for each source to this new or empty folder instead.")
 ]
+OutFile = Annotated[Path | None, Option(metavar="FILE", help="Write to this file, in place of standard output.")]
+Videos = Annotated[Path | None, Option(metavar="DIR", help="Look here for footage that has moved.")]
 MinLength = Annotated[
-    float, Option(parser=_seconds, metavar="SECONDS", help="Leave out tracks that are shorter than this.")
+    float, Option(parser=seconds_option, metavar="SECONDS", help="Leave out tracks that are shorter than this.")
 ]
 Smooth = Annotated[
     float | None,
     Option(
-        parser=_seconds,
+        parser=seconds_option,
         metavar="SECONDS",
         help="Pool evidence this far either side; 0 turns it off. By default 2 for best, else 0.",
     ),
@@ -85,10 +87,11 @@ class Sample(Decode):
         float | None, Option(min=1e-6, max=1e4, metavar="RATE", help="Take this many frames a second instead.")
     ] = None
     start: Annotated[
-        float | None, Option(parser=_seconds, metavar="TIME", help="Begin here in each video: seconds, or 1:02:03.5.")
+        float | None,
+        Option(parser=seconds_option, metavar="TIME", help="Begin here in each video: seconds, or 1:02:03.5."),
     ] = None
     end: Annotated[
-        float | None, Option(parser=_seconds, metavar="TIME", help="Stop before this time in each video.")
+        float | None, Option(parser=seconds_option, metavar="TIME", help="Stop before this time in each video.")
     ] = None
 
     def reading(self) -> "Reading":

@@ -1,8 +1,9 @@
 """A command's arguments, sorted into footage and records."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ccrtools import console
 from ccrtools.errors import InputError
@@ -21,6 +22,10 @@ class Footage:
 class Records:
     name: str
     records: Iterator[Record]
+    unprocessed: Sequence[str] = ()
+    """Sources that a results folder lists, but holds no whole result for."""
+    stamps: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By source, what its metadata said when it was run, for when the footage is no longer at hand."""
 
 
 def sort_inputs(arguments: Sequence[str] | None) -> list[Footage | Records]:
@@ -51,7 +56,7 @@ def record_inputs(arguments: Sequence[str] | None, needs: str, instead: str = ""
     inputs = []
     for given in sort_inputs(arguments):
         if isinstance(given, Records):
-            inputs.append(Records(given.name, checked(given.records)))
+            inputs.append(replace(given, records=checked(given.records)))
         elif given.sources:
             raise lacking(given.sources[0], needs, remedy)
     return inputs
