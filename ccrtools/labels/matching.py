@@ -17,12 +17,12 @@ def match_sources(sources: Iterable[str], listed: Sequence[Path]) -> dict[str, i
     matches = {source: place for source, place in places.items() if place is not None}
     by_name = defaultdict(list)
     for place in sorted(set(range(len(listed))) - set(matches.values())):
-        by_name[_parts(listed[place])[0]].append(place)
+        by_name[parts_upwards(listed[place])[0]].append(place)
 
     claims: dict[int, list[tuple[int, str]]] = defaultdict(list)
     doubtful, unchecked = [], []
     for source in places.keys() - matches.keys():
-        rivals = [(_likeness(source, listed[place]), place) for place in by_name.get(_parts(source)[0], ())]
+        rivals = [(_likeness(source, listed[place]), place) for place in by_name.get(parts_upwards(source)[0], ())]
         if (best := _sole_best(rivals)) is not None:
             claims[rivals[best][1]].append((rivals[best][0], source))
         elif any(likeness for likeness, _ in rivals):
@@ -47,9 +47,9 @@ def ends_as_listed(source: str, path: Path, listed_as: str) -> bool:
 
     Of an absolute path, it must have kept the last folder.
     """
-    listed = list(takewhile(lambda part: part not in (".", ".."), _parts(listed_as)))
+    listed = list(takewhile(lambda part: part not in (".", ".."), parts_upwards(listed_as)))
     depth = 2 if PureWindowsPath(listed_as).anchor else len(listed)
-    return path.is_file() or _parts(Path(source).absolute())[:depth] == listed[:depth]
+    return path.is_file() or parts_upwards(Path(source).absolute())[:depth] == listed[:depth]
 
 
 def _sole_best(rivals: Sequence[tuple[int, object]]) -> int | None:
@@ -57,7 +57,7 @@ def _sole_best(rivals: Sequence[tuple[int, object]]) -> int | None:
     return scores.index(max(scores)) if any(scores) and scores.count(max(scores)) == 1 else None
 
 
-def _parts(path: str | Path) -> list[str]:
+def parts_upwards(path: str | Path) -> list[str]:
     """From the file name upwards."""
     return unicodedata.normalize("NFC", str(path)).casefold().replace("\\", "/").split("/")[::-1]
 
@@ -66,5 +66,5 @@ def _likeness(source: str, path: Path) -> int:
     """How many final parts two paths share; 0 if both files are at hand and differ."""
     if Path(source).is_file() and path.is_file() and fingerprint(source) != fingerprint(path):
         return 0
-    pairs = list(zip(_parts(source), _parts(path.absolute()), strict=False))
+    pairs = list(zip(parts_upwards(source), parts_upwards(path.absolute()), strict=False))
     return next((depth for depth, (a, b) in enumerate(pairs) if a != b), len(pairs))

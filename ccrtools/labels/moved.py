@@ -1,0 +1,101 @@
+"""Finding footage that has moved, under `--videos DIR`. Cameras reuse file names, so a doubtful file is never taken."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from ccrtools import console
+from ccrtools.errors import SetupError
+from ccrtools.labels.matching import parts_upwards
+from ccrtools.media.sources import sources_in
+
+Listed = TypeVar("Listed", str, Path)
+Ending = tuple[str, ...]
+"""The last parts of a path, from the file name upwards."""
+
+
+class Moved:
+    """The footage under a folder, which is walked once, and only if something is missing."""
+
+    def __init__(self, folder: Path | None) -> None:
+        if folder is not None and not folder.is_dir():
+            raise SetupError(f"--videos {folder}: no such folder. Check the path.")
+        self._folder = folder
+        self._by_ending: dict[Ending, list[str]] | None = None
+        self._folders: set[str] = set()
+        self._claims: dict[str, tuple[int, Ending]] = {}
+
+    def find(self, listed: Iterable[Listed]) -> dict[Listed, Path]:
+        """Where each path is now: in its place, else at the one file that shares its longest ending.
+
+        A path that is not found is left out, and one that is in doubt is also reported. Give all the paths in one
+        call where possible, so that each file goes to the path that fits it best, not to the first that fits.
+        """
+        paths = list(dict.fromkeys(listed))
+        found = {path: Path(path) for path in paths if os.path.isfile(path)}  # noqa: PTH113 - never raises
+        if self._folder is None or len(found) == len(paths):
+            return found
+        self._walk(self._folder)
+        parts = {path: _ending(os.path.abspath(path)) for path in paths}  # noqa: PTH100 - also removes `..`
+        listed_folders = {folder for own in parts.values() for folder in own[1:]}
+        claims: dict[str, list[tuple[int, Listed]]] = defaultdict(list)
+        doubtful: list[Listed] = []
+        for path, own in parts.items():
+            depth, files = self._longest(own)
+            if len(files) == 1 and (path in found or not self._is_anothers(own, files[0], depth, listed_folders)):
+                claims[files[0]].append((depth, path))
+            elif files and path not in found:
+                doubtful.append(path)
+        for file, claimants in claims.items():
+            rivals = {(depth, parts[path]) for depth, path in claimants} | {self._claims.get(file, (0, ()))}
+            best = max(rivals)
+            is_sole = sum(depth == best[0] for depth, _ in rivals) == 1
+            for depth, path in claimants:
+                if path in found:
+                    continue
+                if is_sole and self._claims.setdefault(file, best) == (depth, parts[path]):
+                    found[path] = Path(file)
+                else:
+                    doubtful.append(path)
+        if doubtful:
+            console.fail(
+                f"{console.some(map(str, doubtful), 3)}: {self._folder} has that file name, but it could be another "
+                "camera's, so it is not used. Give --videos the right folder, or name the folders as they were."
+            )
+        return found
+
+    def _walk(self, folder: Path) -> None:
+        if self._by_ending is None:
+            self._by_ending = defaultdict(list)
+            above = _ending(os.path.abspath(folder))  # noqa: PTH100
+            for file in sources_in(str(folder)):
+                inside = _ending(file.removeprefix(str(folder)))
+                self._folders.update(inside[1:])
+                for depth in range(1, len(inside) + len(above) + 1):
+                    self._by_ending[(inside + above)[:depth]].append(file)
+
+    def _longest(self, parts: Ending) -> tuple[int, list[str]]:
+        assert self._by_ending is not None
+        depth = next((depth for depth in range(len(parts), 0, -1) if parts[:depth] in self._by_ending), 0)
+        return depth, self._by_ending.get(parts[:depth], [])
+
+    def _is_anothers(self, parts: Ending, file: str, depth: int, listed_folders: set[str]) -> bool:
+        """Whether the paths part at two folders of one series, such as cam1 and cam2, below the searched folder."""
+        inside = _ending(file.removeprefix(str(self._folder)))
+        if depth >= min(len(parts), len(inside)):
+            return False
+        was, now = parts[depth], inside[depth]
+        if was in inside or now in parts:  # a level was added or taken away
+            return False
+        return was in self._folders or now in listed_folders or _series(was) == _series(now)
+
+
+def _ending(path: str) -> Ending:
+    return tuple(filter(None, parts_upwards(path)))
+
+
+def _series(folder: str) -> str:
+    return re.sub(r"\d+|(?<![^\W\d_])[a-z]$", "#", folder)
