@@ -158,7 +158,8 @@ class _Finder:
 
     def _held(self, standing: Standing) -> Rows:
         """Hysteresis: the rows with a lower score that are joined to two or more named ones, and near one."""
-        named, held, time = standing.named, standing.held, self.line.time
+        named = standing.named[~np.isin(standing.named, standing.confirmed)]  # a person's times are not stretched
+        held, time = standing.held, self.line.time
         if not (len(named) and len(held)):
             return held[:0]
         firsts, lasts = runs = self.runs(_union(named, held))

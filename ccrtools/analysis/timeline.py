@@ -116,7 +116,7 @@ class Timeline:
                 require(record, "time", "until")
             if record.get("last"):
                 self.lengths[number] = record["until"]
-            if record.get("looked") is False and not (record["names"] or record.get("reviewed")):
+            if record.get("looked") is False and not record["names"]:
                 continue
             names, scores, animals = record["names"], record.get("scores", {}), animals_in(record)
             sources.append(number)

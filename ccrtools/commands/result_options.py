@@ -1,7 +1,7 @@
 """The options that every results command shares. Each group stands for all of its fields: see `with_groups`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,7 +29,13 @@ class Results:
         """Each input on its own. `instead` is another key that will do."""
         from ccrtools.stages.inputs import record_inputs
 
-        return record_inputs(self.inputs, needs, instead)
+        if self.corrections is None:
+            return record_inputs(self.inputs, needs, instead)
+        from ccrtools.analysis.correcting import Corrector
+
+        corrector = Corrector(self.corrections)
+        files = record_inputs(self.inputs, needs, instead)
+        return [replace(given, records=corrector.corrected(given.records)) for given in files]
 
     def records(self, needs: str = "names") -> Iterator[Record]:
         return (record for given in self.files(needs) for record in given.records)
