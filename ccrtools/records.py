@@ -5,6 +5,7 @@ import errno
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,6 +13,7 @@ import orjson
 
 from ccrtools import console
 from ccrtools.errors import InputError, OutputClosed, SetupError, cause_of
+from ccrtools.record_shape import check_shape
 
 Record = dict[str, Any]
 Region = dict[str, Any]
@@ -22,7 +24,6 @@ FOLDER_RECORDS = "records.jsonl"
 UNFINISHED_RECORDS = ".records.unfinished"
 STANDARD_INPUT_NAME = "standard input"
 LONGEST_LINE_BYTES = 16 << 20
-MOST_PIXELS = 250_000_000
 TIME_DECIMALS = SCORE_DECIMALS = 6
 MADE_BY = {
     "cam": "ccrtools count",
@@ -34,113 +35,42 @@ MADE_BY = {
 }
 
 
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float)
-
-
-def _is_index(value: Any) -> bool:
-    return type(value) is int and 0 <= value < 1 << 40
-
-
-def _is_path(value: Any) -> bool:
-    return type(value) is str and value != "" and "\0" not in value
-
-
-def _is_numbers(value: Any, count: int) -> bool:
-    return type(value) is list and len(value) == count and all(_is_number(v) and abs(v) < 1e9 for v in value)
-
-
-def _is_region(value: Any) -> bool:
-    box = value.get("box") if type(value) is dict else None
-    return (
-        box is not None
-        and _is_numbers(box, 4)
-        and box[0] < box[2]
-        and box[1] < box[3]
-        and _is_path(value.get("image", "-"))
-        and type(value.get("kind", "")) is str
-        and type(value.get("name") or "") is str
-        and _is_number(value.get("score", 0))
-        and type(value.get("flaws", [])) is list
-        and _each(dict, _is_number)(value.get("scores", {}))
-        and (value.get("track") is None or _is_index(value["track"]))
-    )
-
-
-def _is_location(value: Any) -> bool:
-    return _is_region(value) and _is_numbers(value.get("point"), 2)
-
-
-def _each(kind: Any, check: Callable[[Any], bool]) -> Callable[[Any], bool]:
-    return lambda value: type(value) is kind and all(map(check, value.values() if kind is dict else value))
-
-
-_SECONDS = ("a number of seconds", lambda value: _is_number(value) and 0 <= value < 1e9)
-_PIXELS = ("a number of pixels", lambda value: _is_index(value) and 0 < value < MOST_PIXELS)
-_SHAPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
-    "source": ("a path", _is_path),
-    "image": ("a path", _is_path),
-    "frame": ("a whole number from 0", _is_index),
-    "count": ("a whole number from 0", _is_index),
-    "time": _SECONDS,
-    "until": _SECONDS,
-    "width": _PIXELS,
-    "height": _PIXELS,
-    "cam": ("a map from `ccrtools count`", lambda value: type(value) is dict and _is_path(value.get("image", "-"))),
-    "used_for": ("training or validation", lambda value: value in ("training", "validation")),
-    "models": ("model ids by role", _each(dict, _is_path)),
-    "regions": ("a list of regions, each with a box [x1, y1, x2, y2]", _each(list, _is_region)),
-    "scores": ("numbers by name", _each(dict, _is_number)),
-    "names": ("a list of names", _each(list, lambda value: type(value) is str)),
-    "locations": ("a box and a point by name", _each(dict, _is_location)),
-}
-
-
 def parse_record(line: bytes) -> Record:
     """The record on a line; ValueError says what is wrong with it."""
     try:
         record = orjson.loads(line)
     except orjson.JSONDecodeError:
         raise ValueError("is not JSON" if line.endswith(b"\n") else "is cut off") from None
-    if type(record) is not dict or "source" not in record or "frame" not in record:
-        raise ValueError("is not a record with `source` and `frame`")
-    for key in ("frame", "count", "width", "height"):
-        if type(record.get(key)) is float and record[key].is_integer():  # as pandas and R may write them
-            record[key] = int(record[key])
-    for key, value in record.items():
-        if key in _SHAPES and not _SHAPES[key][1](value):
-            raise ValueError(f"has `{key}` that is not {_SHAPES[key][0]}")
+    check_shape(record, line)
     return record
 
 
-def read_stream(stream: IO[bytes], name: str) -> Iterator[Record]:
-    """Records line by line. A bad line is reported and passed over; a bad first line means the wrong input."""
-    number, any_good = 0, False
-    while line := stream.readline(LONGEST_LINE_BYTES):
-        number += 1
+def read_stream(stream: IO[bytes], name: str, folder: Path | None = None) -> Iterator[Record]:
+    """Records line by line. A bad line is reported and passed over; a bad first line means the wrong input.
+
+    `image` paths that are relative to `folder` are made usable from the working directory.
+    """
+    any_good = False
+    for number, line in enumerate(iter(partial(stream.readline, LONGEST_LINE_BYTES), b""), 1):
         if len(line) == LONGEST_LINE_BYTES:
             raise InputError(f"{name}, line {number}: longer than {LONGEST_LINE_BYTES >> 20} MB, so not a record.")
-        if not (line := line.removeprefix(codecs.BOM_UTF8)).strip():
-            continue
         try:
-            record = parse_record(line)
+            record = parse_record(line := line.removeprefix(codecs.BOM_UTF8))
         except ValueError as error:
-            problem = f"{name}, line {number}: {error}. Give one UTF-8 JSON record a line (with jq, use -c)."
-            if not any_good:
-                raise InputError(problem) from None
-            console.fail(problem)
+            if line.strip():
+                problem = f"{name}, line {number}: {error}. Give one UTF-8 JSON record a line (with jq, use -c)."
+                if not any_good:
+                    raise InputError(problem) from None
+                console.fail(problem)
         else:
             any_good = True
-            yield record
+            yield with_image_paths(record, partial(_beside, folder)) if folder and b'"image"' in line else record
 
 
 def read_file(path: str | Path) -> Iterator[Record]:
-    """A file's records, with their `image` paths made usable from the working directory."""
-    folder = Path(path).parent
     try:
         with Path(path).open("rb") as stream:
-            for record in read_stream(stream, str(path)):
-                yield with_image_paths(record, lambda image: _beside(folder, image))
+            yield from read_stream(stream, str(path), Path(path).parent)
     except OSError as error:
         raise InputError(f"{path}: {cause_of(error)}. Check the path.") from error
 

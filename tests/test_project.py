@@ -16,7 +16,7 @@ LAYERS = [
     "networks",
     "media",
 ]
-LAYERS += ["records", "threads", "typed", "files", "console", "errors", "__init__", "__version__"]
+LAYERS += ["records", "record_shape", "threads", "typed", "files", "console", "errors", "__init__", "__version__"]
 
 
 def imports():

@@ -10,7 +10,7 @@ from av.codec.hwaccel import HWAccel
 from ccrtools.errors import InputError, cause_of
 from ccrtools.media.losses import LossFinder
 from ccrtools.media.picture import Geometry, Picture
-from ccrtools.records import MOST_PIXELS
+from ccrtools.record_shape import MOST_PIXELS
 from ccrtools.threads import cores
 
 # Playlists and other formats that refer to further files are left out, so only the named file is ever opened.

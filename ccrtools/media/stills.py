@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageOps
 from ccrtools.errors import InputError, cause_of
 from ccrtools.files import written_whole
 from ccrtools.media.picture import Picture, Pixels
-from ccrtools.records import MOST_PIXELS
+from ccrtools.record_shape import MOST_PIXELS
 
 Image.MAX_IMAGE_PIXELS = MOST_PIXELS // 2  # Pillow warns from this size and refuses from twice this size
 warnings.filterwarnings("ignore", module="PIL")
