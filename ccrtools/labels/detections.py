@@ -8,10 +8,10 @@ from pathlib import Path
 from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import Boxes, read_boxes
+from ccrtools.labels.document import Document
 from ccrtools.labels.matching import ends_as_listed, match_sources
 from ccrtools.labels.megadetector import read_megadetector
 from ccrtools.labels.mot import is_mot, read_mot
-from ccrtools.labels.sheet import text_of
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class Detections:
 
 
 def read_detections(path: Path) -> Detections:
-    text = text_of(path)
+    document = Document(path)
+    text = "" if document.is_workbook else document.text
     if text.lstrip().startswith(("{", "[")) or path.suffix.lower() == ".json":
         listed, threshold = read_megadetector(path, text)
         return Detections(path, listed, are_shares=True, threshold=threshold)

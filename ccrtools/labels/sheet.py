@@ -1,24 +1,29 @@
-"""Delimited text as people save it: any usual separator and encoding, with a title or blank rows about."""
+"""Tables as people save them: any usual separator and encoding, or .xlsx, with a title or blank rows about."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from ccrtools import console
 from ccrtools.errors import SetupError, cause_of
-from ccrtools.typed import number_in
+from ccrtools.labels.document import Document
+from ccrtools.typed import from_cell, number_in
 
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 HEADER_WITHIN_ROWS = 50
-LARGEST_BYTES = 1 << 30
-HARMLESS_UNITS = re.compile(r"\s*(\((s|secs?|seconds|px|pixels|[hms:.]+:[hms.]+)\)|\b(s|secs?|seconds))$")
+HARMLESS_UNITS = re.compile(r" ?([(\[](s|secs?|seconds|px|pixels|[hms:.]+:[hms.]+)[)\]]|\b(in )?(s|secs?|seconds))$")
+FORMULA_ERROR = re.compile(r"#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!)")
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+Synonyms = Mapping[str, Sequence[str]]
+Layouts = Sequence[Sequence[str]]
+Lines = Iterator[tuple[str, list[str]]]
+"""The place and the cells of each row."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Row:
     separator: str
     headings: dict[str, str]
     """How the header spelt each column."""
+    above: Sequence[list[str]] = ()
+    """The rows above the header."""
 
     def error(self, problem: str) -> SetupError:
         return SetupError(f"{self.place}: {problem}")
@@ -39,59 +46,110 @@ class Row:
             raise self.error(f"{column} ({self.cells[column] or 'empty'}) {error}") from error
 
 
-def read_rows(path: Path, synonyms: Mapping[str, Sequence[str]], layouts: Sequence[Sequence[str]]) -> Iterator[Row]:
-    """The rows under the first header that has all the columns of a layout. Cells are keyed as `synonyms` is."""
-    text = text_of(path)
-    for separator in SEPARATORS:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-        try:
-            for header in islice(reader, HEADER_WITHIN_ROWS):
-                columns = _columns(header, synonyms)
-                if any(set(layout) <= set(columns) for layout in layouts):
-                    _check_header(f"{path}, line {reader.line_num}", header, columns)
-                    headings = {column: cell.strip() for column, cell in zip(columns, header, strict=True) if column}
-                    for cells in reader:
-                        place = f"{path}, line {reader.line_num}"
-                        if any(cell.strip() for cell in cells) and _columns(cells, synonyms) != columns:
-                            yield _row(place, cells, columns, separator, headings)
-                    return
-        except csv.Error as error:
-            raise SetupError(f"{path}, line {reader.line_num}: {cause_of(error)}. Save it again as CSV.") from error
-    wanted = " or ".join(f"`{','.join(layout)}`" for layout in layouts)
-    raise SetupError(f"{path}: no header row with the columns {wanted}. Add one, and save the table as CSV.")
+@dataclass(frozen=True)
+class Table:
+    """A header that has been found, and the lines under it, which can be read once."""
+
+    place: str
+    header: list[str]
+    columns: list[str | None]
+    separator: str
+    above: list[list[str]]
+    lines: Lines
+
+    def rows(self) -> Iterator[Row]:
+        headings = {column: cell.strip() for column, cell in zip(self.columns, self.header, strict=True) if column}
+        for column in headings:
+            if len(rivals := [h for h, meant in zip(self.header, self.columns, strict=True) if meant == column]) > 1:
+                raise SetupError(f"{self.place}: {' and '.join(rivals)} could each be the `{column}` column. Keep one.")
+        places = {column: self.columns.index(column) for column in headings}
+        for place, cells in self.lines:
+            is_header = all(i < len(cells) and word_of(cells[i]) == word_of(self.header[i]) for i in places.values())
+            if is_header or not "".join(cells).strip():
+                continue
+            tidy = {column: _tidied(cells[i]) if i < len(cells) else "" for column, i in places.items()}
+            row = Row(place, tidy, self.separator, headings, self.above)
+            if self.separator and any(map(_tidied, cells[len(self.header) :])):
+                raise row.error(
+                    f"more cells than the header. Put quotes round a cell that holds `{row.separator}`."
+                )
+            if re.search(r"[\0\r\n]", "".join(tidy.values())):
+                raise row.error("a cell runs over several lines. Look for a quote that is not closed.")
+            if failed := next(filter(FORMULA_ERROR.fullmatch, tidy.values()), None):
+                raise row.error(f"a formula has no result ({failed}). Put its value in the cell.")
+            yield row
 
 
-def text_of(path: Path) -> str:
+def read_rows(path: Path | Document, synonyms: Synonyms, layouts: Layouts) -> Iterator[Row]:
+    """The rows under the first header that has all the columns of a layout. Cells are keyed as `synonyms` is.
+
+    In a workbook, those of every sheet that has such a header.
+    """
+    document = path if isinstance(path, Document) else Document(path)
+    if not (tables := tables_in(document, synonyms, layouts)):
+        wanted = " or ".join(f"`{','.join(layout)}`" for layout in layouts)
+        raise document.error(f"no header row with the columns {wanted}. Add one, and save the table as CSV.")
+    if len(tables) > 1:
+        console.note(f"{document.path}: reading {len(tables)} sheets. Hide any that should not be read.")
+    for table in tables:
+        yield from table.rows()
+
+
+def tables_in(
+    document: Document, synonyms: Synonyms, layouts: Layouts, within_rows: int = HEADER_WITHIN_ROWS
+) -> list[Table]:
+    """One for each sheet that has the header. A workbook's have no separator."""
+
+    def table_in(lines: Lines, separator: str) -> Table | None:
+        above: list[list[str]] = []
+        for place, header in islice(lines, within_rows):
+            columns = _columns(header, synonyms)
+            if any(set(layout) <= set(columns) for layout in layouts):
+                return Table(place, header, columns, separator, above, lines)
+            above.append(header)
+        return None
+
+    if not document.is_workbook:
+        return list(islice(filter(None, (table_in(_split(document, one), one) for one in SEPARATORS)), 1))
+    sheets = (_numbered(f"{document.path}, sheet {title}", rows) for title, rows in document.sheets)
+    return list(filter(None, (table_in(lines, "") for lines in sheets)))
+
+
+@lru_cache(1024)
+def word_of(heading: str) -> str:
+    """A heading or an attribute's name, without its letter case, punctuation and harmless unit."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]|(?<=\w)\.(?![sf0]+[)\]])", " ", _tidied(heading[:200]))
+    return HARMLESS_UNITS.sub("", " ".join(spaced.casefold().split()).rstrip(" .:"))
+
+
+def _split(document: Document, separator: str) -> Lines:
+    lines = (line[0] for line in LINE.finditer(document.text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise SetupError(f"{path}: over {LARGEST_BYTES >> 30} GB, so not a label table. Check the path.")
-        text = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
-    except OSError as error:
-        raise SetupError(f"{path}: {cause_of(error)}. Check the path.") from error
-    if text is None:
-        raise SetupError(f"{path}: not text. Save the table as CSV (UTF-8).")
-    return unicodedata.normalize("NFC", str(text))
+        for cells in reader:
+            yield f"{document.path}, line {reader.line_num}", cells
+    except csv.Error as error:
+        place = f"{document.path}, line {reader.line_num}"
+        raise SetupError(f"{place}: {cause_of(error)}. Save it again as CSV.") from error
 
 
-def _columns(header: Sequence[str], synonyms: Mapping[str, Sequence[str]]) -> list[str | None]:
+def _numbered(place: str, rows: list[list[str]]) -> Lines:
+    for number, cells in enumerate(rows, 1):
+        yield f"{place}, row {number}", [unicodedata.normalize("NFC", cell) for cell in cells]
+
+
+def _columns(header: Sequence[str], synonyms: Synonyms) -> list[str | None]:
     """The column that each heading names. A column's own name outranks its synonyms."""
-    words = [HARMLESS_UNITS.sub("", " ".join(cell.casefold().replace("_", " ").split())) for cell in header]
-    meanings = {word: key for key, others in synonyms.items() for word in ([key] if key in words else others)}
+    words = [word_of(cell).replace(" ", "") for cell in header]
+    meanings = {
+        word.replace(" ", ""): key
+        for key, others in synonyms.items()
+        for word in ([key] if key.replace(" ", "") in words else others)
+    }
     return [meanings.get(word) for word in words]
 
 
-def _check_header(place: str, header: Sequence[str], columns: Sequence[str | None]) -> None:
-    for column in filter(None, columns):
-        if columns.count(column) > 1:
-            rivals = " and ".join(cell for cell, meant in zip(header, columns, strict=True) if meant == column)
-            raise SetupError(f"{place}: {rivals} could each be the `{column}` column. Keep one.")
-
-
-def _row(place: str, cells: list[str], columns: Sequence[str | None], separator: str, headings: dict[str, str]) -> Row:
-    tidy = [cell.replace("\u200b", "").replace("\xa0", " ").replace("\u202f", " ").strip() for cell in cells]
-    row = Row(place, {c: tidy[i] if i < len(tidy) else "" for i, c in enumerate(columns) if c}, separator, headings)
-    if any(tidy[len(columns) :]):
-        raise row.error(f"more cells than the header has. Put quotes round a cell that holds `{separator}`.")
-    if any(re.search(r"[\0\r\n]", cell) for cell in row.cells.values()):
-        raise row.error("a cell runs over several lines. Look for a quote that is not closed.")
-    return row
+def _tidied(cell: str) -> str:
+    if not cell.isascii():
+        cell = cell.replace("\u200b", "").replace("\ufeff", "").replace("\xa0", " ").replace("\u202f", " ")
+    return from_cell(cell.strip())
