@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ccrtools.labels.roster import Roster
     from ccrtools.labels.sources_table import SourcesTable
 
+OutTables = Annotated[Path | None, Option(metavar="DIR", help="Also write files for R to this new or empty folder.")]
+
 
 @dataclass(frozen=True)
 class Sources:

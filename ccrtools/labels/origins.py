@@ -1,9 +1,10 @@
 """When each source began and which camera made it: from the `--sources` table, else from its own metadata."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from ccrtools import console
@@ -12,6 +13,8 @@ from ccrtools.labels.dates import Period
 from ccrtools.labels.sources_table import Entry, SourcesTable
 
 MOST_LISTED = 20
+PART_SLACK_SECONDS = 2.0
+"""Clocks show whole seconds, so the next part of a recording seems to begin this near to the end of the last."""
 Stamps = Mapping[str, Mapping[str, Any]]
 
 
@@ -22,21 +25,33 @@ class Origin:
     camera: str | None = None
     latest: datetime | None = None
     """The latest that the first frame can be: `start`, if the time of day is known."""
+    is_shared: bool = False
+    """Whether the time of day is that of a folder with other files, and so says nothing of their order."""
+    is_serial: bool = False
+    """Whether `camera` is a serial number from the file, rather than a name from the table."""
 
     @property
     def is_timed(self) -> bool:
         return self.start is not None and self.start == self.latest
 
+    @property
+    def period(self) -> str | None:
+        """As much of the date as is known: 2012, 2012-03 or 2012-03-31."""
+        first, last = str(self.start), str(self.latest)
+        return next((first[:length] for length in (10, 7, 4) if self.start and first[:length] == last[:length]), None)
+
 
 def origins_of(
-    sources: Iterable[str], table: SourcesTable | None = None, stamps: Stamps | None = None
+    sources: Iterable[str], table: SourcesTable | None = None, stamps: Stamps | None = None, *, silent: bool = False
 ) -> dict[str, Origin]:
     """`stamps` stand in for the metadata of the files that they cover."""
     distinct = dict.fromkeys(sources)
     covering = table.covering(distinct) if table else {}
+    shared = dict.fromkeys(_sharing_a_time(covering))
     origins, doubted, spellings = {}, [], dict[str, str]()
     for source in distinct:
-        camera, recorded, offset = (_nearest(covering.get(source, ()), key) for key in Entry.__match_args__[:3])
+        entries = covering.get(source, ())
+        camera, recorded, offset = (_nearest(entries, key) for key in ("camera", "recorded", "clock_offset"))
         stamp: Mapping[str, Any] = {}
         if not (camera and recorded and recorded.is_moment):
             stamp = stamps[source] if stamps and source in stamps else _stamp_of(source)
@@ -46,11 +61,15 @@ def origins_of(
             if recorded is None or recorded.start <= own + shift < recorded.end:  # it adds the time to a typed day
                 recorded = Period(own, own)
                 doubted += [source] * (offset is None and "maybe_utc" in stamp)
-        if camera := camera or stamp.get("camera"):
-            camera = spellings.setdefault(camera.casefold(), camera)
-        origins[source] = _origin(recorded, camera, shift)
-    if table and (unlisted := [source for source in distinct if not covering[source]]):
-        console.note(f"{table.path} has no row for {console.some(unlisted, 3)}, so only their metadata is used.")
+        start, latest = _start_and_latest(recorded, shift)
+        name = spellings.setdefault(camera.casefold(), camera) if camera else stamp.get("camera")
+        origins[source] = Origin(start, name, latest, source in shared, is_serial=bool(name and not camera))
+    if silent:
+        return origins
+    if table:
+        table.report(covering)
+    if shared:
+        console.warn(f"{console.some(shared, 3)} take one time of day from their folder's row. Give each its own.")
     if doubted:
         console.note(
             f"{console.some(doubted, 3)}: the container's time is taken as local, but some cameras write UTC. "
@@ -76,14 +95,11 @@ def stop_for(lacking: Sequence[str], purpose: str, what: str, column: str) -> No
     """A long list is given by folder, since one row can cover a folder."""
     if not lacking:
         return
-    if len(lacking) > MOST_LISTED:
-        folders = Counter(source.replace("\\", "/").rpartition("/")[0] or "." for source in lacking)
-        examples = {source.replace("\\", "/").rpartition("/")[0] or ".": source for source in reversed(lacking)}
-        listed = [examples[folder] + f" and {n - 1:,} more in its folder" * (n > 1) for folder, n in folders.items()]
-    else:
-        listed = list(lacking)
-    for line in listed:
-        console.warn(f"no {what}: {line}")
+    folders = defaultdict(list)
+    for source in lacking:
+        folders[Path(source).parent if len(lacking) > MOST_LISTED else source].append(source)
+    for first, *others in folders.values():
+        console.warn(f"no {what}: {first}" + f" and {len(others):,} more in its folder" * bool(others))
     raise SetupError(
         f"{purpose} needs each source's {what}, and {len(lacking):,} {'has' if len(lacking) == 1 else 'have'} none. "
         f"List them, or their folders, in a table of `path,{column}`, and give it as --sources."
@@ -100,10 +116,19 @@ def _nearest(entries: Iterable[Entry], key: str) -> Any:
     return next((value for entry in entries if (value := getattr(entry, key)) is not None), None)
 
 
-def _origin(recorded: Period | None, camera: str | None, shift: timedelta) -> Origin:
+def _sharing_a_time(covering: Mapping[str, Sequence[Entry]]) -> list[str]:
+    takers = defaultdict(list)
+    for source, entries in covering.items():
+        place, recorded = next(((entry.place, entry.recorded) for entry in entries if entry.recorded), ("", None))
+        if recorded and recorded.is_moment:
+            takers[place].append(source)
+    return [source for sources in takers.values() if len(sources) > 1 for source in sources]
+
+
+def _start_and_latest(recorded: Period | None, shift: timedelta) -> tuple[datetime | None, datetime | None]:
     """An offset corrects a clock, so it leaves a bare day, month or year as it is."""
     if recorded is None:
-        return Origin(None, camera)
+        return None, None
     if recorded.is_moment:
-        return Origin(recorded.start + shift, camera, recorded.start + shift)
-    return Origin(recorded.start, camera, recorded.end - timedelta(seconds=1))
+        return recorded.start + shift, recorded.start + shift
+    return recorded.start, recorded.end - timedelta(seconds=1)

@@ -1,6 +1,6 @@
 """The roster, `individual,from,to`: who could be there when."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -41,6 +41,11 @@ class Roster:
         """Warn of names that are not listed, since a misspelt row would rule nobody out."""
         if unlisted := sorted(name for name in set(names) if name.casefold() not in self.stays):
             console.warn(f"{self.path} has no row for {console.some(unlisted)}, so no date rules them out.")
+
+    def report(self, ruled_out: Mapping[str, int], unit: str) -> None:
+        """Warn of names that results give at dates when the individual could not be there."""
+        if counts := [f"{name} in {n:,} {unit}{'s' * (n > 1)}" for name, n in ruled_out.items() if n]:
+            console.warn(f"{self.path} rules out {console.some(counts)}, so those animals count as unknown.")
 
 
 def read_roster(path: Path) -> Roster:

@@ -1,9 +1,10 @@
 """The `--sources` table, `path,camera,recorded,clock_offset`, and which of its rows cover each source."""
 
+# ruff: noqa: PTH100, PTH118, PTH120 (pathlib is several times slower, and a survey has 100,000 paths)
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -24,6 +25,7 @@ SYNONYMS = {
     "clock offset": ["clockoffset", "clock-offset", "offset", "time offset"],
 }
 LAYOUTS = [("path", "camera"), ("path", "recorded"), ("path", "clock offset"), ("path", "time")]
+FOOTAGE = tuple(STILLS | VIDEOS)
 Parts = tuple[str, ...]
 
 
@@ -39,7 +41,7 @@ class Entry:
 
     @property
     def is_file(self) -> bool:
-        return os.path.splitext(self.listed_as)[1].lower() in STILLS | VIDEOS  # noqa: PTH122
+        return _is_footage(self.listed_as)
 
 
 @dataclass(frozen=True)
@@ -54,13 +56,11 @@ class SourcesTable:
         def key(path: str) -> str:
             """A file is known by its folder's real path, which is much quicker to find than its own."""
             folder, name = os.path.split(path)
-            is_file = os.path.splitext(name)[1].lower() in STILLS | VIDEOS  # noqa: PTH122
-            return _folded(f"{real(folder)}/{name}" if is_file else real(path))
+            return _folded(f"{real(folder)}/{name}" if _is_footage(name) else real(path))
 
-        folder = self.path.parent.absolute()
         listed: dict[str, tuple[str, Entry]] = {}
         for entry in self.entries:
-            path = os.path.normpath(folder / entry.listed_as)
+            path = os.path.abspath(self.path_of(entry))
             if (earlier := listed.setdefault(key(path), (path, entry))[1]) != entry:
                 raise SetupError(f"{entry.place}: {entry.listed_as} has another row, at {earlier.place}. Keep one.")
         lineages = {source: list(_lineage(source)) for source in sources}
@@ -68,10 +68,19 @@ class SourcesTable:
         found = {path: listed[known][1] for path, known in keys.items() if known in listed}
         spare = [listed[known] for known in listed.keys() - keys.values()]
         found |= _by_ending([path for path in keys if path not in found], spare)
-        used = {entry.place for entry in found.values()}
-        if lost := sorted(e.listed_as for path, e in spare if e.place not in used and not Path(path).exists()):
-            console.warn(f"{self.path}: no source, file or folder fits {console.some(lost, 3)}. Check the spelling.")
         return {source: [found[path] for path in lineage if path in found] for source, lineage in lineages.items()}
+
+    def path_of(self, entry: Entry) -> str:
+        return os.path.normpath(os.path.join(os.path.dirname(self.path), entry.listed_as))
+
+    def report(self, covering: Mapping[str, Sequence[Entry]]) -> None:
+        """Tell of rows and sources that found no partner, since a misspelt path would silently lose its offset."""
+        used = {entry.listed_as for entries in covering.values() for entry in entries}
+        spare = [entry for entry in self.entries if entry.listed_as not in used]
+        if unlisted := [source for source, entries in covering.items() if not entries]:
+            console.warn(f"{self.path} has no row for {console.some(unlisted, 3)}, so only their metadata is used.")
+        if lost := [entry.listed_as for entry in spare if not Path(self.path_of(entry)).exists()]:
+            console.note(f"{self.path}: no source, file or folder fits {console.some(lost, 3)}.")
 
 
 def read_sources_table(path: Path) -> SourcesTable:
@@ -95,6 +104,10 @@ def _entry(row: Row, dates: Dates) -> Entry:
     return Entry(camera_in(row), dates.period(row, "recorded"), offset, text, row.place)
 
 
+def _is_footage(path: str) -> bool:
+    return path.lower().endswith(FOOTAGE)
+
+
 def _folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
 
@@ -105,10 +118,10 @@ def _parts(path: str) -> Parts:
 
 def _lineage(source: str) -> Iterator[str]:
     """A source and each folder above it."""
-    path, below = os.path.abspath(source.replace("\\", "/")), None  # noqa: PTH100
+    path, below = os.path.abspath(source.replace("\\", "/")), None
     while path != below:
         yield path
-        path, below = os.path.dirname(path), path  # noqa: PTH120
+        path, below = os.path.dirname(path), path
 
 
 def _by_ending(paths: Sequence[str], spare: Sequence[tuple[str, Entry]]) -> dict[str, Entry]:

@@ -2,11 +2,10 @@
 
 import io
 import warnings
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageOps
 
 from ccrtools.errors import InputError, cause_of
 from ccrtools.files import written_whole
@@ -35,16 +34,6 @@ def _rgb(image: Image.Image) -> Pixels:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-
-
-def taken_at(path: str | Path) -> float | None:
-    """Seconds on the camera's own clock, from EXIF."""
-    try:
-        with Image.open(path, formats=FORMATS) as image:
-            text = image.getexif().get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
-        return datetime.strptime(text[:19], "%Y:%m:%d %H:%M:%S").replace(tzinfo=UTC).timestamp()
-    except (OSError, KeyError, TypeError, ValueError, SyntaxError):
-        return None
 
 
 def as_jpeg(pixels: Pixels) -> bytes:

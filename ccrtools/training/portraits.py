@@ -13,9 +13,10 @@ from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import has_corners, read_boxes
 from ccrtools.labels.table import read_labels, respelt
 from ccrtools.labels.tags import NOT_NAMES, STRANGER, Interval, Tags
+from ccrtools.media.metadata import taken_at
 from ccrtools.media.picture import View
 from ccrtools.media.sources import is_still, sources_in
-from ccrtools.media.stills import as_jpeg, taken_at
+from ccrtools.media.stills import as_jpeg
 from ccrtools.networks.cards import Photo
 from ccrtools.networks.matcher import NOBODY
 from ccrtools.outputs.images import MATCH_ENDING

@@ -10,11 +10,6 @@ from ccrtools.labels.sources_table import read_sources_table
 NOON = {"recorded": "2020-06-01T12:00:00"}
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def origins(rows, stamps, header="path,camera,recorded,clock_offset"):
     Path("sources.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
     return origins_of(stamps, read_sources_table(Path("sources.csv")), stamps)

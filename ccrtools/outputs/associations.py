@@ -1,0 +1,108 @@
+"""The edge list, and the folder of matrices for R."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from ccrtools import console
+from ccrtools.analysis.agreement import Agreement
+from ccrtools.analysis.associations import Groups, Matrix, Network
+from ccrtools.analysis.social import Society
+from ccrtools.analysis.windows import Mask, Windows
+from ccrtools.files import safe_name
+from ccrtools.outputs.tables import Cell, write_table
+
+INDICES = ("sri", "hwi")
+
+
+def write_edges(society: Society, out: Path | None = None) -> None:
+    """Every pair, with the two names first, as igraph wants them."""
+    first = next(iter(society.networks))
+    header = ["a", "b", *filter(None, [society.by]), "together", "a_only", "b_only", *_measures(society, first)]
+    write_table(header, (row for label in society.networks for row in _edges(society, label)), out)
+
+
+def save_society(society: Society, out: Path) -> None:
+    from ccrtools.outputs.network_plot import plot_network, ring_order
+
+    order = ring_order(sum(network.together for network in society.networks.values()))
+    for label, network in society.networks.items():
+        folder = out / safe_name(label) if society.by else out
+        matrices = {index: network.index(index) for index in INDICES} | _distance(network)
+        for stem, matrix in matrices.items():
+            rows = ([name, *map(_figure, row)] for name, row in zip(network.groups.names, matrix.tolist(), strict=True))
+            write_table(["individual", *network.groups.names], rows, folder / f"{stem}.csv")
+        _save_groups(network.groups, society.windows, folder)
+        plot_network(folder / "network.png", network, order, label, society.windows.seconds)
+    if society.comparisons:
+        rows = ([*[label] * bool(society.by), *map(_figure, found)] for label, found in _agreements(society))
+        write_table([*filter(None, [society.by]), *Agreement._fields], rows, out / "agreement.csv")
+    write_edges(society, out / "edges.csv")
+
+
+def report_agreement(society: Society) -> None:
+    for label, found in _agreements(society):
+        pearson, spearman, error, bias = ("NA" if math.isnan(value) else f"{value:.3f}" for value in found[3:])
+        console.warn(
+            f"{label and f'{label}: '}{found.measure} agreement with the tags, over {found.pairs:,} pairs in "
+            f"{found.windows:,} windows: Pearson {pearson}, Spearman {spearman}, mean absolute error {error}, "
+            f"mean error {bias}."
+        )
+
+
+def _agreements(society: Society) -> Iterator[tuple[str, Agreement]]:
+    return ((label, found) for label, comparison in society.comparisons.items() for found in comparison.agreements())
+
+
+def _distance(network: Network) -> dict[str, Matrix]:
+    return {} if network.distance is None else {"body_lengths": network.distance}
+
+
+def _measures(society: Society, label: str) -> dict[str, Matrix]:
+    network = society.networks[label]
+    measures = {index: network.index(index) for index in INDICES} | _distance(network)
+    for index in INDICES if society.comparisons else ():
+        untagged = (np.full_like(measures[index], np.nan),) * 2
+        both = society.comparisons[label].indices(index) if label in society.comparisons else untagged
+        measures[f"predicted_{index}"], measures[f"tagged_{index}"] = both
+    return measures
+
+
+def _edges(society: Society, label: str) -> Iterator[list[Cell]]:
+    network, measures = society.networks[label], _measures(society, label).values()
+    names, columns = network.groups.names, [network.together, network.alone, network.alone.T, *measures]
+    for a, b in combinations(range(len(names)), 2):
+        yield [names[a], names[b], *[label] * bool(society.by), *(_figure(column[a, b].item()) for column in columns)]
+
+
+def _figure(value: Cell) -> Cell:
+    return value if not isinstance(value, float) else "NA" if math.isnan(value) else round(value, 6)
+
+
+def _save_groups(groups: Groups, windows: Windows, folder: Path) -> None:
+    """gbi.csv has only noughts and ones, as asnipe wants; groups.csv says, row for row, where each group is from."""
+    _save_mask(groups.names, groups.members, folder / "gbi.csv")
+    if not groups.possible.all():
+        _save_mask(groups.names, groups.possible, folder / "possible.csv")
+    columns = (
+        windows.source,
+        windows.start.round(3),
+        windows.filmed.round(3),
+        windows.clock[0].astype("datetime64[s]"),
+    )
+
+    def rows() -> Iterator[list[Cell]]:
+        for window, has_unknown in zip(groups.window, groups.has_unknown, strict=True):
+            source, start, seconds, clock = (column[window].item() for column in columns)
+            origin = windows.origins[source]
+            date, time = (str(clock.date()), str(clock.time())) if origin.is_timed else (origin.period, None)
+            yield [windows.sources[source], start, seconds, origin.camera, date, time, int(has_unknown)]
+
+    write_table(("source", "start", "seconds", "camera", "date", "time", "unknown"), rows(), folder / "groups.csv")
+
+
+def _save_mask(names: Sequence[str], mask: Mask, path: Path) -> None:
+    write_table(names, (row.tolist() for row in mask.view(np.uint8)), path)
