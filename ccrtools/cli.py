@@ -1,6 +1,7 @@
 """The command line. Errors become messages and exit statuses here."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,8 +15,9 @@ from typer.core import TyperGroup
 from ccrtools import __version__, console
 from ccrtools.commands.options import with_groups
 from ccrtools.errors import InputError, OutputClosed, SetupError, cause_of
+from ccrtools.threads import limit_library_threads
 
-INTERRUPTED = 130
+INTERRUPTED, TERMINATED = 130, 143
 _STYLE: dict[str, Any] = {"rich_markup_mode": None, "context_settings": {"help_option_names": ["-h", "--help"]}}
 
 TASKS = {
@@ -97,11 +99,19 @@ def status_of(arguments: Sequence[str]) -> int:
         return 2
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except MemoryError:
+        console.warn("ran out of memory. Ask for more, or lower --jobs or --batch.")
+        return 2
     return int(console.state.failed)
 
 
 def main() -> NoReturn:
+    limit_library_threads()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # so that drafts are removed on the way out
     status = status_of(sys.argv[1:])
     with suppress(OSError):
-        sys.stdout.flush()
+        if status not in (INTERRUPTED, TERMINATED):  # nobody may be reading
+            sys.stdout.flush()
     os._exit(status)  # without waiting for threads that are reading ahead, or for torch to tidy up

@@ -4,9 +4,9 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-PLAIN_PROGRESS_SECONDS = 30
+FIRST_PROGRESS_SECONDS, LONGEST_SILENCE_SECONDS = 10, 600
 Advance = Callable[[float, int], None]
 """Takes the share of the job that is done (negative if unknown) and the number of frames so far."""
 
@@ -16,6 +16,8 @@ class State:
     command: str = "ccrtools"
     quiet: bool = False
     failed: bool = False
+    reasons: dict[str, str] = field(default_factory=dict)
+    """By source, the first failure."""
 
 
 state = State()
@@ -33,10 +35,17 @@ def note(message: str) -> None:
         warn(message)
 
 
-def fail(error: Exception | str) -> None:
+def fail(error: Exception | str, sources: Iterable[str] = ()) -> None:
     """Report a failed input; the command goes on and ends with status 1."""
     state.failed = True
+    for source in sources:
+        state.reasons.setdefault(source, str(error))
     warn(str(error))
+
+
+def clock(seconds: float) -> str:
+    whole = round(seconds)
+    return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"
 
 
 def some(names: Iterable[str], most: int = 8) -> str:
@@ -61,18 +70,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 @contextmanager
 def progress(task: str, *, live: bool = True) -> Iterator[Advance]:
-    """A bar on a terminal, else a plain line now and then. `live=False` where a bar would garble other output."""
+    """A bar on a terminal, else plain lines, ever more seldom. `live=False` where a bar would garble other output."""
     began = reported = time.monotonic()
 
     def pace(share: float, frames: int) -> str:
         seconds = max(time.monotonic() - began, 1e-6)
-        left = round(seconds * (1 - share) / share) if share > 0 else None
-        ending = "" if left is None else f", {left // 3600}:{left // 60 % 60:02}:{left % 60:02} left"
+        ending = f", {clock(seconds * (1 - share) / share)} left" if share > 0 else ""
         return f"{frames:,} frames, {frames / seconds:.0f} a second{ending}"
 
     def plainly(share: float, frames: int) -> None:
         nonlocal reported
-        if time.monotonic() - reported > PLAIN_PROGRESS_SECONDS:
+        if time.monotonic() - reported > min(FIRST_PROGRESS_SECONDS + reported - began, LONGEST_SILENCE_SECONDS):
             reported = time.monotonic()
             note(f"{task}: {pace(share, frames)}")
 

@@ -57,6 +57,34 @@ def fingerprint(path: str | Path) -> str:
     return summary.hexdigest()[:16]
 
 
+def content_hash(path: str | Path) -> str:
+    """Of every byte, as `sha256sum` gives it."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def size_in_bytes(path: str | Path) -> int | None:
+    state = state_of(path)
+    return None if state is None else state[0]
+
+
+def state_of(path: str | Path) -> tuple[int, int] | None:
+    """A file's size and time of change; None if it is not there."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - quicker, for folders of many files
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def write_durably(path: Path, data: bytes = b"") -> None:
+    """Add to a file, and wait until all of it would survive a power cut."""
+    with path.open("ab") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """A hidden file to write, which becomes `path` only if the block succeeds."""

@@ -52,6 +52,7 @@ class _Record(_Imaged, kw_only=True):
     regions: list[_Region] = []
     scores: dict[str, float] = {}
     names: list[str] = []
+    reviewed: dict[str, bool] = {}
     locations: dict[str, _Location] = {}
 
 
@@ -66,6 +67,7 @@ _WANTED = {
     "a list of regions, each with a box [x1, y1, x2, y2]": ("regions",),
     "numbers by name": ("scores",),
     "a list of names": ("names",),
+    "true or false by name": ("reviewed",),
     "a box and a point by name": ("locations",),
 }
 

@@ -2,20 +2,49 @@
 
 import os
 import queue
+import re
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
+@cache
 def cores() -> int:
-    """The cores that this process may use: on a cluster, the job's and not the node's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use: on a cluster or in a container, the job's and not the node's."""
+    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    if on_node := _count_in("SLURM_CPUS_ON_NODE"):
+        counts.append(_count_in("SLURM_CPUS_PER_TASK") or on_node // (_count_in("SLURM_STEP_TASKS_PER_NODE") or 1))
+    with suppress(OSError, ValueError):  # with no limit, the quota is a word
+        quota, period = map(int, CPU_QUOTA.read_text(encoding="ascii").split())
+        counts.append(-(-quota // period))
+    return max(min(counts) // (_count_in("LOCAL_WORLD_SIZE") or 1), 1)
+
+
+def seat_on_node(default: int) -> int:
+    """This process's number among those that torchrun or srun started on its node."""
+    if "LOCAL_RANK" in os.environ:
+        return _count_in("LOCAL_RANK")
+    return _count_in("SLURM_LOCALID") if _count_in("SLURM_STEP_NUM_TASKS") > 1 else default
+
+
+def limit_library_threads() -> None:
+    """Before the libraries are imported, which would each start a thread for every core of the node."""
+    for name in ("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(name, str(cores()))
+
+
+def _count_in(variable: str) -> int:
+    digits = re.match(r"\d{1,6}", os.environ.get(variable, ""))
+    return int(digits[0]) if digits else 0
 
 
 class Ahead(Generic[T]):

@@ -38,7 +38,7 @@ def run_command(*arguments, given=b""):
     """A command run in this process. `given` is its standard input: bytes, records or an earlier outcome."""
     if isinstance(given, list):
         given = "".join(json.dumps(record) + "\n" for record in given).encode()
-    stdin = io.TextIOWrapper(io.BytesIO(given.out if isinstance(given, Outcome) else given))
+    stdin = io.TextIOWrapper(io.BufferedReader(io.BytesIO(given.out if isinstance(given, Outcome) else given)))
     stdout, stderr = io.TextIOWrapper(io.BytesIO()), io.StringIO()
     with patch.multiple(sys, stdin=stdin, stdout=stdout, stderr=stderr):
         status = status_of([str(argument) for argument in arguments])

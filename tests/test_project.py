@@ -16,7 +16,19 @@ LAYERS = [
     "networks",
     "media",
 ]
-LAYERS += ["records", "record_shape", "threads", "typed", "files", "console", "errors", "__init__", "__version__"]
+LAYERS += [
+    "manifest",
+    "records",
+    "record_shape",
+    "locks",
+    "threads",
+    "typed",
+    "files",
+    "console",
+    "errors",
+    "__init__",
+    "__version__",
+]
 
 
 def imports():

@@ -26,7 +26,7 @@ def crop(
     if out is None:
         write_records(records)
         return
-    from ccrtools.commands.emit import emit_regions
+    from ccrtools.commands.emit import saved_regions
     from ccrtools.outputs.images import save_crops
 
-    emit_regions(records, decode.reading(), out, save_crops)
+    write_records(saved_regions(records, decode.reading(), out, save_crops))

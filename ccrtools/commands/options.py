@@ -48,7 +48,8 @@ OutFiles = Annotated[
 OutFile = Annotated[Path | None, Option(metavar="FILE", help="Write to this file, in place of standard output.")]
 Videos = Annotated[Path | None, Option(metavar="DIR", help="Look here for footage that has moved.")]
 MinLength = Annotated[
-    float, Option(parser=seconds_option, metavar="SECONDS", help="Leave out tracks that are shorter than this.")
+    float,
+    Option(parser=seconds_option, metavar="SECONDS", help="Leave out tracks or bouts that are shorter than this."),
 ]
 Smooth = Annotated[
     float | None,
@@ -69,11 +70,20 @@ class Decode:
     jobs: Annotated[
         int | None, Option(min=1, max=256, metavar="N", help="Files decoded at once. By default one a core, up to 8.")
     ] = None
+    decoder: Annotated[
+        Literal["pyav", "nvdec", "decord"],
+        Option(help="pyav decodes on the processor, nvdec on a CUDA card. decord takes only some kinds of file."),
+    ] = "pyav"
 
     def reading(self) -> "Reading":
+        from ccrtools.media.by_decord import check_decord
+        from ccrtools.media.decoder import Decoding
         from ccrtools.stages.read import Reading
 
-        return Reading(jobs=self.jobs) if self.jobs else Reading()
+        if self.decoder == "decord":
+            check_decord()
+        reading = Reading(decoding=Decoding(self.decoder))
+        return replace(reading, jobs=self.jobs or reading.jobs)
 
 
 @dataclass(frozen=True)
@@ -127,14 +137,11 @@ class Compute:
             min=1, max=4096, metavar="N", help="Frames a batch at inference. By default 4 on a processor, 32 on a GPU."
         ),
     ] = None
-    decoder: Annotated[
-        Literal["pyav", "nvdec"], Option(help="nvdec decodes video on the CUDA card, where pyav uses the processor.")
-    ] = "pyav"
 
-    def runtime(self) -> "Runtime":
+    def runtime(self, seat: int = 0) -> "Runtime":
         from ccrtools.networks.runtime import Runtime
 
-        return Runtime.choose(self.device, self.precision, self.batch)
+        return Runtime.choose(self.device, self.precision, self.batch, seat)
 
     def card(self) -> "Card":
         from ccrtools.networks.model_file import read_card
@@ -149,11 +156,9 @@ class Compute:
 
     def tuned(self, reading: "Reading", runtime: "Runtime", size: tuple[int, int] | None = None) -> "Reading":
         """The reading that suits the device. `size` is that of the first network that whole frames go to."""
-        from ccrtools.media.decoder import Decoding
-
-        if self.decoder == "nvdec" and not runtime.resizes_on_card:
+        if reading.decoding.decoder == "nvdec" and not runtime.resizes_on_card:
             raise SetupError(f"--decoder nvdec needs a CUDA device, and this runs on {runtime.device}. Leave it out.")
-        decoding = Decoding(runtime.device.index if self.decoder == "nvdec" else None)
+        decoding = replace(reading.decoding, card=runtime.device.index or 0)
         return replace(reading, decoding=decoding, prepared_size=None if runtime.resizes_on_card else size)
 
 

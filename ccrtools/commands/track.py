@@ -50,7 +50,7 @@ def track(
     if out is None:
         write_records(records)
         return
-    from ccrtools.commands.emit import emit_regions
+    from ccrtools.commands.emit import saved_regions
     from ccrtools.outputs.images import save_by_track
 
-    emit_regions(records, decode.reading(), out, save_by_track)
+    write_records(saved_regions(records, decode.reading(), out, save_by_track))

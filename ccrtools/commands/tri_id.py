@@ -36,11 +36,12 @@ def tri_id(
 
     Example: ccrtools detect-faces vid.mp4 | ccrtools track | ccrtools tri-id > names.jsonl
     """
+    from ccrtools.records import write_records
     from ccrtools.stages.describe import described_frames
 
     naming, frames = Naming.of_inputs(inputs, kind, whole_frame, sample, compute)
     described = described_frames(frames, naming.describer, naming.gallery.card.kind)
-    naming.emit((frame.record for frame in described), enrol_new, out)
+    write_records(naming.records((frame.record for frame in described), enrol_new, out))
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,10 @@ class Naming:
             return naming, kinds.as_whole_regions(read_frames(given, naming.reading), card.kind)
         return naming, read_frames(given, naming.reading, partial(regions_described, kind=card.kind))
 
-    def emit(self, described: "Iterable[Record]", enrol_new: Path | None, out: Path | None) -> None:
+    def records(self, described: "Iterable[Record]", enrol_new: Path | None, out: Path | None) -> "Iterable[Record]":
         from ccrtools.archive.newcomers import Newcomers
-        from ccrtools.commands.emit import emit_regions
+        from ccrtools.commands.emit import saved_regions
         from ccrtools.outputs.images import save_beside_match
-        from ccrtools.records import write_records
         from ccrtools.stages.identify import Judge, identified
 
         judge, welcome = Judge(self.gallery), None
@@ -98,8 +98,7 @@ class Naming:
             welcome = newcomers.welcome
         records = identified(described, judge, welcome)
         if out is None:
-            write_records(records)
-        else:
-            emit_regions(
-                records, self.reading, out, lambda folder, frame: save_beside_match(folder, frame, judge.gallery)
-            )
+            return records
+        return saved_regions(
+            records, self.reading, out, lambda folder, frame: save_beside_match(folder, frame, judge.gallery)
+        )

@@ -70,9 +70,7 @@ class Table:
             tidy = {column: _tidied(cells[i]) if i < len(cells) else "" for column, i in places.items()}
             row = Row(place, tidy, self.separator, headings, self.above)
             if self.separator and any(map(_tidied, cells[len(self.header) :])):
-                raise row.error(
-                    f"more cells than the header. Put quotes round a cell that holds `{row.separator}`."
-                )
+                raise row.error(f"more cells than the header. Put quotes round a cell that holds `{row.separator}`.")
             if re.search(r"[\0\r\n]", "".join(tidy.values())):
                 raise row.error("a cell runs over several lines. Look for a quote that is not closed.")
             if failed := next(filter(FORMULA_ERROR.fullmatch, tidy.values()), None):

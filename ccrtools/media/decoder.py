@@ -10,6 +10,7 @@ from av.codec.hwaccel import HWAccel
 from ccrtools.errors import InputError, cause_of
 from ccrtools.media.losses import LossFinder
 from ccrtools.media.picture import Geometry, Picture
+from ccrtools.media.piped import STANDARD_INPUT, PipedVideo
 from ccrtools.record_shape import MOST_PIXELS
 from ccrtools.threads import cores
 
@@ -20,18 +21,20 @@ MOST_THREADS = 16
 
 @dataclass(frozen=True)
 class Decoding:
-    """`nvdec` is the index of the CUDA card that decodes; None leaves it to the processor."""
-
-    nvdec: int | None = None
+    decoder: str = "pyav"
+    card: int = 0
+    """The index of the CUDA card, for nvdec."""
 
 
 class Decoder:
     def __init__(self, path: str, decoding: Decoding) -> None:
         hardware = None
-        if decoding.nvdec is not None:  # FFmpeg refuses to share a CUDA context that torch has set up
-            hardware = HWAccel("cuda", str(decoding.nvdec), options={"primary_ctx": "0"})
+        if decoding.decoder == "nvdec":  # FFmpeg refuses to share a CUDA context that torch has set up
+            hardware = HWAccel("cuda", str(decoding.card), options={"primary_ctx": "0"})
+        self.piped = PipedVideo() if path == STANDARD_INPUT else None
+        options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file", "max_pixels": str(MOST_PIXELS)}
         try:
-            self.container = av.open(f"file:{path}", "r", options={"format_whitelist": CONTAINERS}, hwaccel=hardware)
+            self.container = av.open(self.piped or f"file:{path}", "r", options=options, hwaccel=hardware)
         except (av.FFmpegError, OSError) as error:
             cause = cause_of(error) if isinstance(error, OSError) or hardware else "not a video, or its header is lost"
             raise InputError(f"{path}: cannot be read ({cause}). Replace the file or leave it out.") from error
@@ -41,6 +44,9 @@ class Decoder:
             raise InputError(f"{path}: holds no video that can be decoded. Leave it out.")
         self.stream = streams[0]
         self.codec = self.stream.codec_context
+        if self.codec.width * self.codec.height > MOST_PIXELS:
+            self.close()
+            raise InputError(f"{path}: its frames are over {MOST_PIXELS // 10**6} megapixels. Scale it down.")
         self.codec.options = {"max_pixels": str(MOST_PIXELS)}
         self.codec.thread_type, self.codec.thread_count = "AUTO", min(cores(), MOST_THREADS)
         self.format = self.container.format.name.split(",")[0]
@@ -50,12 +56,16 @@ class Decoder:
         self.intra_only = self.codec.codec.intra_only
         self.faults = 0
         self._losses = LossFinder(self.container, self.stream, self.format, self.usual_seconds)
-        self._geometry = _geometry_of(self.stream)
+        self.geometry = _geometry_of(self.stream)
         self._first_size = (self.codec.width, self.codec.height)
         self._keys_since_fault: set[int | None] | None = None  # None while all is well
 
     def close(self) -> None:
         self.container.close()
+
+    def is_pipe_cut_off(self) -> bool:
+        """Known only once all its packets have been read."""
+        return self.piped is not None and self.piped.is_cut_off()
 
     def packets(self) -> Iterator[av.Packet]:
         """From the present position to the end, or to a fault in the container."""
@@ -102,8 +112,8 @@ class Decoder:
 
     def _picture(self, frame: av.VideoFrame) -> Picture:
         if (frame.width, frame.height) == self._first_size:
-            return Picture(frame, self._geometry)
-        return Picture(frame, replace(self._geometry, pixel_aspect=float(self.codec.sample_aspect_ratio or 1)))
+            return Picture(frame, self.geometry)
+        return Picture(frame, replace(self.geometry, pixel_aspect=float(self.codec.sample_aspect_ratio or 1)))
 
 
 def _geometry_of(stream: av.VideoStream) -> Geometry:

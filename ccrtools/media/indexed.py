@@ -25,6 +25,9 @@ class PacketIndex:
     first_packets: NDArray[np.int64]
     """Where decoding must start to reach the frame."""
 
+    def times(self, tick_seconds: float) -> list[float]:
+        return ((self.frame_stamps - self.frame_stamps[0]) * tick_seconds).tolist()
+
 
 def may_be_indexed(decoder: Decoder) -> bool:
     """Interlaced H.264 may have a packet for each field, and AVI has no display times."""
@@ -63,7 +66,7 @@ def index_packets(decoder: Decoder, cut_off: bool) -> PacketIndex | None:
 class IndexedFrames:
     def __init__(self, open_decoder: Callable[[], Decoder], decoder: Decoder, index: PacketIndex) -> None:
         self._open_decoder, self._decoder, self._index = open_decoder, decoder, index
-        self.times: list[float] = ((index.frame_stamps - index.frame_stamps[0]) * decoder.tick_seconds).tolist()
+        self.times = index.times(decoder.tick_seconds)
         self.usual_seconds = decoder.usual_seconds
         self.stated_seconds: float | None = self.times[-1]
         self.damaged = self.ends_damaged = False

@@ -54,9 +54,7 @@ class Picture:
 
     @property
     def matrix(self) -> str:
-        """The name of the YUV matrix. Untagged video is BT.709 if it is HD."""
-        is_hd = self.stored.width >= 1280 or self.stored.height > 576
-        return _TAGGED_MATRICES.get(self.stored.colorspace, "ITU709" if is_hd else "ITU601")
+        return matrix_of(self.stored.colorspace, self.stored.width, self.stored.height)
 
     @property
     def full_range(self) -> bool:
@@ -119,6 +117,11 @@ class Picture:
 
 View = tuple[Picture, Box | None]
 """A picture and a box in it; None is all of it."""
+
+
+def matrix_of(tag: int, width: int, height: int) -> str:
+    """The name of the YUV matrix. Untagged video is BT.709 if it is HD."""
+    return _TAGGED_MATRICES.get(tag, "ITU709" if width >= 1280 or height > 576 else "ITU601")
 
 
 def planes_of(frame: av.VideoFrame) -> list[NDArray[np.uint8]]:

@@ -111,6 +111,11 @@ class SequentialFrames:
             times.append(clock.time)
             if len(held) > REORDERED_FRAMES:
                 yield held.popleft()
-        if self._cut_off or self.ends_damaged or self._decoder.format in JOINABLE_FORMATS:
+        if (
+            self._cut_off
+            or self.ends_damaged
+            or self._decoder.is_pipe_cut_off()
+            or self._decoder.format in JOINABLE_FORMATS
+        ):
             self.ends_damaged |= drop_orphans()
         yield from held

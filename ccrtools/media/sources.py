@@ -7,6 +7,7 @@ from pathlib import Path
 from ccrtools import console
 from ccrtools.errors import SetupError, cause_of
 from ccrtools.files import natural_key
+from ccrtools.manifest import is_results_folder
 from ccrtools.records import FOLDER_RECORDS, UNFINISHED_RECORDS
 
 STILLS = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm"}
@@ -45,6 +46,8 @@ def sources_in(folder: str, _above: tuple[Path, ...] = ()) -> Iterator[str]:
         if not entry.is_dir():
             if Path(entry.name).suffix.lower() in STILLS | VIDEOS:
                 yield entry.path
+        elif is_results_folder(entry.path):
+            continue
         elif any(Path(entry.path, name).exists() for name in (FOLDER_RECORDS, UNFINISHED_RECORDS)):
             console.note(f"{entry.path}: passed over, as it holds a stage's output. Name it to read it.")
         else:

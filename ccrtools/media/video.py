@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count, pairwise
 
 from ccrtools.errors import InputError
+from ccrtools.media.by_decord import DecordFrames
 from ccrtools.media.cut_off import is_cut_off, is_unfilled
 from ccrtools.media.decoder import Decoder, Decoding
 from ccrtools.media.indexed import IndexedFrames, index_packets, may_be_indexed
@@ -48,16 +49,21 @@ class Video:
         self.path = path
         open_decoder = partial(Decoder, path, decoding)
         decoder = open_decoder()
-        self._cut_off = is_cut_off(path, decoder.format) or is_unfilled(path, open_decoder)
+        self._is_pipe_cut_off = decoder.is_pipe_cut_off
+        self._cut_off = not decoder.piped and (is_cut_off(path, decoder.format) or is_unfilled(path, open_decoder))
         self._first_lost: int | None = None
-        self._frames: IndexedFrames | SequentialFrames
-        if may_be_indexed(decoder):
-            if index := index_packets(decoder, self._cut_off):
-                self._frames = IndexedFrames(open_decoder, decoder, index)
-                return
-            decoder.close()
-            decoder = open_decoder()
-        self._frames = SequentialFrames(open_decoder, decoder, self._cut_off)
+        self._frames: IndexedFrames | SequentialFrames | DecordFrames
+        was_listed = may_be_indexed(decoder)
+        index = index_packets(decoder, self._cut_off) if was_listed else None
+        if decoding.decoder == "decord":
+            self._frames = DecordFrames(path, decoder, None if self._cut_off else index)
+        elif index:
+            self._frames = IndexedFrames(open_decoder, decoder, index)
+        else:
+            if was_listed:
+                decoder.close()
+                decoder = open_decoder()
+            self._frames = SequentialFrames(open_decoder, decoder, self._cut_off)
 
     def close(self) -> None:
         self._frames.close()
@@ -81,6 +87,7 @@ class Video:
         held: tuple[int, float, Picture] | None = None  # until the next sampled frame gives its `until`
         for frame in count():
             if not frames.reach(frame):
+                self._cut_off |= self._is_pipe_cut_off()
                 if held:
                     is_whole = not (self._cut_off or frames.ends_damaged)
                     yield Sample(*held, min(self._end_seconds(), sampling.end_seconds), is_whole)

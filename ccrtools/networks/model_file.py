@@ -10,7 +10,7 @@ import orjson
 from safetensors import SafetensorError, safe_open
 
 from ccrtools.errors import SetupError
-from ccrtools.files import unwritable, written_whole
+from ccrtools.files import unwritable, write_durably, written_whole
 from ccrtools.networks.cards import AnyCard, Card, IdentityCard, identity_role
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def read_card_of(folder: Path, role: str, card_type: type[C]) -> C:
         if (version := fields.pop("format")) > FORMAT_VERSION:
             raise SetupError(f"{path}: made by a newer ccrtools (format {version}). Upgrade ccrtools.")
         card = card_type(**fields)
-    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+    except (SafetensorError, OSError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise _damaged(path) from error
     if card.role != role:
         raise SetupError(f"{path}: was trained as {card.role}. Give it that name again.")
@@ -70,11 +70,20 @@ def read_weights(folder: Path, role: str = "ccr") -> "dict[str, Tensor]":
     from safetensors.torch import load_file
 
     path = _path(folder, role)
-    weights = load_file(path)
-    with safe_open(path, "numpy") as file:
-        if file.metadata().get("sha256") != _checksum(weights, file.metadata()["ccrtools"]):
-            raise _damaged(path)
-    return weights
+    try:
+        weights = load_file(path)
+        with safe_open(path, "numpy") as file:
+            if file.metadata()["sha256"] == _checksum(weights, file.metadata()["ccrtools"]):
+                return weights
+    except (SafetensorError, KeyError, TypeError) as error:
+        raise _damaged(path) from error
+    raise _damaged(path)
+
+
+def checksum_of(folder: Path, role: str) -> str:
+    """Of the card and the weights, as the file states it. `read_weights` holds it to that."""
+    with safe_open(_path(folder, role), "numpy") as file:
+        return file.metadata().get("sha256", "")
 
 
 def check_writable(folder: Path, role: str, may_replace: bool) -> None:
@@ -94,7 +103,7 @@ def write_model(folder: Path, card: C, weights: "dict[str, Tensor]") -> C:
     card = replace(card, id=_checksum(weights, _text_of(card))[:8])
     metadata = {"ccrtools": _text_of(card), "sha256": _checksum(weights, _text_of(card))}
     with written_whole(_path(folder, card.role)) as draft:
-        draft.write_bytes(save(weights, metadata))
+        write_durably(draft, save(weights, metadata))
     return card
 
 

@@ -6,19 +6,21 @@ import platform
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import TypeVar, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ccrtools import console
 from ccrtools.errors import SetupError, cause_of
 from ccrtools.media.picture import Size, View
 from ccrtools.networks.backbones import Backbone
 from ccrtools.networks.folding import folded
 from ccrtools.networks.on_card import resized_on
-from ccrtools.threads import cores, map_ahead
+from ccrtools.threads import cores, map_ahead, seat_on_node
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,15 +30,20 @@ MOST_CPU_WORKERS, CARD_WORKERS = 8, 2
 CPU_BATCH, CARD_BATCH = 4, 32
 
 
-@dataclass(frozen=True)
+@dataclass
 class Runtime:
     device: torch.device
     dtype: torch.dtype
     batch: int
+    """Is halved whenever a card runs out of memory."""
+    _is_halved: bool = False
 
     @classmethod
-    def choose(cls, device: str | None = None, precision: str = "auto", batch: int | None = None) -> "Runtime":
-        chosen = _device(device)
+    def choose(
+        cls, device: str | None = None, precision: str = "auto", batch: int | None = None, seat: int = 0
+    ) -> "Runtime":
+        """`seat` picks among several cards, where neither the user nor the job does."""
+        chosen = _device(device, seat)
         dtype = _fastest_dtype(chosen) if precision == "auto" else getattr(torch, precision)
         _keep_freed_memory()
         if chosen.type == "cuda":
@@ -46,6 +53,11 @@ class Runtime:
     @property
     def resizes_on_card(self) -> bool:
         return self.device.type == "cuda"
+
+    @property
+    def hardware(self) -> dict[str, str]:
+        name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else self.device.type
+        return {"device": name, "precision": str(self.dtype).removeprefix("torch.")}
 
     def ready(self, network: N, size: Size, part: str = "") -> N:
         """A copy for inference: folded, channels-last, on the device, its backbone at this precision.
@@ -80,9 +92,26 @@ class Runtime:
         tensor = tensor.pin_memory() if self.device.type == "cuda" else tensor
         return tensor.to(self.device, non_blocking=self.device.type == "cuda").permute(0, 3, 1, 2).float()
 
-    def map(self, work: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:
+    def map(self, work: Callable[[list[T]], Iterable[R]], batches: Iterable[list[T]]) -> Iterator[R]:
         """Batches side by side, results in order. On a processor, a batch a core beats all cores on one batch."""
-        return map_ahead(self._pool, torch.no_grad()(work), batches, self._workers)
+        fitted = torch.no_grad()(partial(self.within_memory, work))
+        return chain.from_iterable(map_ahead(self._pool, fitted, batches, self._workers))
+
+    def within_memory(self, work: Callable[[list[T]], Iterable[R]], items: list[T]) -> list[R]:
+        """The work on all the items, in smaller parts once the card has run out of memory."""
+        results: list[R] = []
+        while items:
+            batch = self.batch
+            part = items[:batch] if self._is_halved else items
+            try:
+                results += list(work(part))
+                items = items[len(part) :]
+            except RuntimeError as error:
+                check_can_halve(error, batch)
+                if self.batch == batch:  # else another thread has just done so
+                    self.batch, self._is_halved = batch // 2, True
+                    console.note(f"the GPU ran out of memory; going on with batches of {self.batch}")
+        return results
 
     @property
     def _workers(self) -> int:
@@ -91,6 +120,14 @@ class Runtime:
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self._workers, initializer=_use_threads, initargs=(cores() // self._workers or 1,))
+
+
+def check_can_halve(error: RuntimeError, batch: int) -> None:
+    """Raises unless the error is a lack of memory that a smaller batch may cure. MPS has no class for that."""
+    if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+        raise error
+    if batch == 1:
+        raise SetupError("the GPU has no memory even for one frame. Free it, or use --device cpu.") from error
 
 
 def _keep_freed_memory() -> None:
@@ -106,9 +143,11 @@ def _use_threads(count: int) -> None:
     torch.set_num_threads(count)
 
 
-def _device(name: str | None) -> torch.device:
+def _device(name: str | None, seat: int) -> torch.device:
     if name in (None, "auto"):
         name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if name == "cuda" and torch.cuda.device_count() > 1:
+        name = f"cuda:{seat_on_node(seat) % torch.cuda.device_count()}"
     try:
         return torch.ones(1, device=name).add(1).cpu().to(name).device
     except (RuntimeError, AssertionError, ImportError) as error:

@@ -35,9 +35,7 @@ def count_frames(frames: Iterable[Frame], model: Model, only_missing_cam: bool =
                 sign(frame.record)
         return batch
 
-    return (
-        frame for batch in model.runtime.map(count_batch, frame_batches(frames, model.runtime.batch)) for frame in batch
-    )
+    return model.runtime.map(count_batch, frame_batches(frames, model.runtime.batch))
 
 
 def classes_and_cams(network: Classifier, pixels: Tensor, threshold: float) -> list[tuple[int, Cam]]:

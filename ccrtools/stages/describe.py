@@ -40,5 +40,4 @@ def described_frames(frames: Iterable[Frame], describer: Describer, kind: str) -
                 region[DESCRIPTION] = Description(embedding, light)
         return [Frame(frame.record) for frame in batch]
 
-    batches = describer.runtime.map(describe, frame_batches(frames, describer.runtime.batch))
-    return (frame for batch in batches for frame in batch)
+    return describer.runtime.map(describe, frame_batches(frames, describer.runtime.batch))

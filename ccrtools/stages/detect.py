@@ -70,9 +70,9 @@ def detect_frames(frames: Iterable[Frame], finder: Finder, threshold: float) -> 
     return as_regions(finder.runtime.map(look, frame_batches(frames, finder.runtime.batch)), finder.card, threshold)
 
 
-def as_regions(batches: Iterable[list[tuple[Frame, Found]]], card: DetectorCard, threshold: float) -> Iterator[Frame]:
+def as_regions(looked: Iterable[tuple[Frame, Found]], card: DetectorCard, threshold: float) -> Iterator[Frame]:
     sign = signer(card)
-    for frame, found in (pair for batch in batches for pair in batch):
+    for frame, found in looked:
         size = size_of(frame.record)
         regions = [
             found_region(box, size, card.kind, score) for *box, score in found[found[:, 4] >= threshold].tolist()

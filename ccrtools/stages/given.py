@@ -24,7 +24,7 @@ def given_frames(
 ) -> Iterator[Frame]:
     """Records are read to their end first, as file names can be told apart only when all are known."""
     held = [list(given.records) if isinstance(given, Records) else [] for given in inputs]
-    sources = [source for given in inputs if isinstance(given, Footage) for source in given.sources]
+    sources = [source for given in inputs if isinstance(given, Footage) for source in given.among or given.sources]
     by_source = detections.by_source(dict.fromkeys([*sources, *(r["source"] for own in held for r in own)]))
     kept = [
         Footage([source for source in given.sources if source in by_source])
@@ -62,7 +62,10 @@ def _with_boxes(
         if record["frame"] not in boxes.frames and not detections.covers_one_video:
             record["looked"], unlisted = False, unlisted + 1
         if record.get("last") and (latest := max(boxes.frames, default=0)) > _most_frames(record):
-            console.fail(f"{record['source']}: ends before frame {latest} of {detections.path}. Are they a pair?")
+            console.fail(
+                f"{record['source']}: ends before frame {latest} of {detections.path}. Are they a pair?",
+                [record["source"]],
+            )
         yield frame
     if unlisted:
         console.warn(

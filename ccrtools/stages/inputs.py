@@ -7,15 +7,18 @@ from typing import Any
 
 from ccrtools import console
 from ccrtools.errors import InputError
+from ccrtools.manifest import Manifest
+from ccrtools.media.piped import STANDARD_INPUT
 from ccrtools.media.sources import records_file_of, sources_in
 from ccrtools.records import STANDARD_INPUT_NAME, Record, lacking, place_of, read_file, read_standard_input
-
-STANDARD_INPUT = "-"
+from ccrtools.stages.stored import Stored
 
 
 @dataclass(frozen=True)
 class Footage:
     sources: list[str]
+    among: Sequence[str] = ()
+    """The whole archive, where these are only a part of it."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Records:
     """Sources that a results folder lists, but holds no whole result for."""
     stamps: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By source, what its metadata said when it was run, for when the footage is no longer at hand."""
+    manifest: Manifest | None = None
 
 
 def sort_inputs(arguments: Sequence[str] | None) -> list[Footage | Records]:
@@ -34,6 +38,9 @@ def sort_inputs(arguments: Sequence[str] | None) -> list[Footage | Records]:
     for argument in arguments or [STANDARD_INPUT]:
         if argument == STANDARD_INPUT:
             inputs.append(Records(STANDARD_INPUT_NAME, _reporting(read_standard_input())))
+        elif stored := Stored.at(argument):
+            stamps = {source: outcome.stamp for source, outcome in stored.outcomes.items() if outcome.stamp}
+            inputs.append(Records(argument, stored.records(), stored.unprocessed, stamps, stored.manifest))
         elif path := records_file_of(argument):
             inputs.append(Records(argument, _reporting(read_file(path))))
         else:

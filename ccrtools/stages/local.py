@@ -23,9 +23,9 @@ EDGE_PIXELS = 2  # at the network's size
 def detect_locally(frames: Iterable[Frame], finder: Finder, threshold: float) -> Iterator[Frame]:
     """Each stretch begins with a full look and owes nothing to the last, so stretches run side by side."""
 
-    def look(stretch: list[Frame]) -> list[tuple[Frame, Found]]:
+    def look(alone: list[list[Frame]]) -> list[tuple[Frame, Found]]:
         results, places = [], None
-        for frame in stretch:
+        for frame in alone[0]:
             found = _found_near(places, frame, finder)
             sure = found[found[:, 4] >= FOLLOWED_SCORE, :4]
             places = sure if places is None else np.concatenate([sure, places[~overlaps(places, sure).any(1)]])
@@ -33,7 +33,7 @@ def detect_locally(frames: Iterable[Frame], finder: Finder, threshold: float) ->
         return results
 
     seconds = shots(frames, lambda frame: frame.record, FULL_LOOK_SECONDS)
-    stretches = (part for second in seconds for part in frame_batches(second, MOST_FRAMES))
+    stretches = ([part] for second in seconds for part in frame_batches(second, MOST_FRAMES))
     return as_regions(finder.runtime.map(look, stretches), finder.card, threshold)
 
 

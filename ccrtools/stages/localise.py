@@ -32,9 +32,7 @@ def localise_frames(frames: Iterable[Frame], model: Model) -> Iterator[Frame]:
                     frame.record["locations"][name] = _location(own[best], regions[best])
         return batch
 
-    return (
-        frame for batch in model.runtime.map(localise, frame_batches(frames, model.runtime.batch)) for frame in batch
-    )
+    return model.runtime.map(localise, frame_batches(frames, model.runtime.batch))
 
 
 def checked_names(record: Record, card: Card) -> list[str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from ccrtools import console
 from ccrtools.errors import InputError, SetupError
 from ccrtools.media.picture import Picture
+from ccrtools.media.piped import STANDARD_INPUT, is_video_piped
 from ccrtools.media.sources import is_still
 from ccrtools.media.stills import read_still
 from ccrtools.media.video import Video
@@ -39,9 +40,10 @@ def no_pixels(record: Record) -> list[Region]:
 
 def read_frames(inputs: Sequence[Footage | Records], reading: Reading, needs: Needs = whole_frame) -> Iterator[Frame]:
     """Frames from any inputs. Footage is sampled; records are taken as they come, in any order."""
+    live = not sys.stdout.isatty()  # a bar would garble records on the same screen
+    inputs = [Footage([STANDARD_INPUT]) if _is_piped_video(given) else given for given in inputs]
     if reading.insists and any(isinstance(given, Records) for given in inputs):
         raise SetupError("--every, --fps, --start and --end choose frames of footage. Give them to the first stage.")
-    live = not sys.stdout.isatty()  # a bar would garble records on the same screen
     for given in inputs:
         if isinstance(given, Footage):
             yield from read_footage(given.sources, reading, live)
@@ -52,11 +54,18 @@ def read_frames(inputs: Sequence[Footage | Records], reading: Reading, needs: Ne
                 advance(-1, done)
 
 
+def _is_piped_video(given: Footage | Records) -> bool:
+    return isinstance(given, Records) and given.name == STANDARD_INPUT_NAME and is_video_piped()
+
+
 def with_pixels(records: Iterable[Record], reading: Reading, needs: Needs = whole_frame) -> Iterator[Frame]:
     """A record whose pixels cannot be had is reported and left out."""
-    with ThreadPoolExecutor(reading.jobs) as pool:
+    pool = ThreadPoolExecutor(reading.jobs)
+    try:
         for frames in map_ahead(pool, _Chunk.frames, _chunks(records, reading, needs), reading.jobs - 1 or 1):
             yield from frames
+    finally:
+        pool.shutdown(wait=False)  # so that an interrupt does not wait for a long decode
 
 
 @dataclass
@@ -73,6 +82,8 @@ class _Source:
     def picture(self, record: Record, is_wanted: Callable[[int], bool]) -> Picture:
         if is_still(self.path):
             return read_still(self.path)
+        if self.path == STANDARD_INPUT:
+            raise InputError("-: a piped video cannot be read twice. Use `ccrtools run -`, or save it as a file.")
         if self.video is None:
             if self.unreadable:
                 raise InputError(f"{self.path}: cannot be read.")
@@ -116,7 +127,7 @@ class _Chunk:
             return step(frame)
         except InputError as error:
             if not self.source.reported:
-                console.fail(error)
+                console.fail(error, [self.source.path])
             self.source.reported = True
             return None
 

@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
 
 from ccrtools import console
-from ccrtools.errors import InputError
+from ccrtools.errors import InputError, cause_of
+from ccrtools.files import size_in_bytes
 from ccrtools.media.cuts import CutFinder
 from ccrtools.media.decoder import Decoding
 from ccrtools.media.picture import Picture, Size
+from ccrtools.media.piped import STANDARD_INPUT
 from ccrtools.media.sources import is_still
 from ccrtools.media.stills import read_still
 from ccrtools.media.video import Sampling, Video
@@ -41,7 +45,8 @@ def read_footage(sources: Sequence[str], reading: Reading, live: bool = True) ->
     """The sampled frames of each source in turn, decoded ahead. A source that fails is reported; the rest go on."""
     lengths: dict[str, float] = {}
     chunks = (frame_batches(_reporting(source, reading, lengths), CHUNK_FRAMES) for source in sources)
-    places = {source: place for place, source in enumerate(sources)}
+    sizes = {source: (size_in_bytes(source) or 0) + 1 for source in sources}
+    before, total = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False)), sum(sizes.values())
     done = 0
     with console.progress("reading", live=live) as advance:
         for chunk in chain_ahead(chunks, reading.jobs, CHUNKS_AHEAD):
@@ -49,18 +54,22 @@ def read_footage(sources: Sequence[str], reading: Reading, live: bool = True) ->
             done += len(chunk)
             source, until = chunk[-1].record["source"], chunk[-1].record["until"]
             share = min(until / lengths[source], 1) if source in lengths else 1
-            advance((places[source] + share) / len(sources), done)
+            advance(-1 if source == STANDARD_INPUT else (before[source] + share * sizes[source]) / total, done)
 
 
 def _reporting(source: str, reading: Reading, lengths: dict[str, float]) -> Iterator[Frame]:
     try:
         if any("\ud800" <= character <= "\udfff" for character in source):
             raise InputError(f"{source}: the name is not UTF-8, so no record can hold it. Rename the file.")
+        if Path(source).exists() and not Path(source).is_file():  # a named pipe would never open
+            raise InputError(f"{source}: not an ordinary file. Leave it out.")
         for frame in _still_frames(source) if is_still(source) else _video_frames(source, reading, lengths):
             reading.prepare(frame.whole)
             yield frame
     except InputError as error:
-        console.fail(error)
+        console.fail(error, [source])
+    except OSError as error:
+        console.fail(f"{source}: cannot be read ({cause_of(error)}). Run again once it is in place.", [source])
 
 
 def _still_frames(source: str) -> Iterator[Frame]:

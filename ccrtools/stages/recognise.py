@@ -30,7 +30,7 @@ def recognise_frames(
         return [replace(one, frame=_lightened(one.frame, model.card, keep_pixels)) for one in seen]
 
     looked = model.runtime.map(look, frame_batches(frames, model.runtime.batch))
-    return named((seen for batch in looked for seen in batch), model.card, smooth_seconds)
+    return named(looked, model.card, smooth_seconds)
 
 
 def looked_at(batch: Sequence[Frame], model: Model, network: Classifier) -> list[Seen]:

@@ -51,24 +51,25 @@ def empty_gallery(kind: str, backbone: str | None) -> Gallery:
 
 
 def with_portraits(gallery: Gallery, describer: Describer, portraits: Iterable[Portrait]) -> Gallery:
-    def embedded(some: list[Portrait]) -> tuple[list[Photo], Embeddings, list[bytes]]:
-        return [p.photo for p in some], describer.in_both_lights([p.view for p in some]), [p.thumbnail for p in some]
+    def embedded(some: list[Portrait]) -> list[tuple[Photo, Embeddings, bytes]]:
+        rows = describer.in_both_lights([p.view for p in some])
+        return [(p.photo, row, p.thumbnail) for p, row in zip(some, rows, strict=True)]
 
     photos: list[Photo] = []
     embeddings, thumbnails, stream = [], [], iter(portraits)
     with console.progress("embedding") as advance:
-        for own, rows, small in describer.runtime.map(
+        for photo, row, small in describer.runtime.map(
             embedded, iter(lambda: list(islice(stream, describer.runtime.batch)), [])
         ):
-            photos += own
-            embeddings.append(rows)
-            thumbnails += small
+            photos.append(photo)
+            embeddings.append(row)
+            thumbnails.append(small)
             advance(-1, len(photos))
     if len(gallery.thumbnails) + len(photos) > MOST_PHOTOS:
         raise SetupError(f"the gallery would hold over {MOST_PHOTOS:,} photos. Enrol only the most varied.")
     if not photos:
         return gallery
-    return gallery.with_more(_labelled_apart(photos, gallery.card.photos), np.concatenate(embeddings), thumbnails)
+    return gallery.with_more(_labelled_apart(photos, gallery.card.photos), np.stack(embeddings), thumbnails)
 
 
 def _labelled_apart(photos: Sequence[Photo], earlier: Sequence[Photo]) -> list[Photo]:

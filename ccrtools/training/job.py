@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import torch
 from torch import nn
 
 from ccrtools.media.picture import Pixels
@@ -45,7 +44,9 @@ class Job:
         height, width, _ = pixels_at(places[0]).shape
         ready, size = self.runtime.ready(network, (width, height)), self.runtime.batch * 2
 
-        def work(start: int) -> torch.Tensor:
-            return ready(self.runtime.upload(np.stack([pixels_at(at) for at in places[start : start + size]]))).cpu()
+        def work(some: list[int]) -> np.ndarray:
+            return ready(self.runtime.upload(np.stack([pixels_at(at) for at in some]))).cpu().numpy()
 
-        return torch.cat(list(self.runtime.map(work, range(0, len(places), size)))).numpy()
+        return np.stack(
+            list(self.runtime.map(work, (places[at : at + size].tolist() for at in range(0, len(places), size))))
+        )
