@@ -131,6 +131,7 @@ class _Finder:
         self.line, self.min_length, self.max_gap = line, min_length, max_gap
         self.is_doubtful = np.zeros(len(line.time), bool)
         self._without_bout = line.animals.copy()
+        self._rows_a_source = np.bincount(line.source)
         self._is_still = np.array(list(map(is_still, line.sources)), bool)
 
     def named(self, standing: Standing) -> tuple[NDArray, ...]:
@@ -178,6 +179,8 @@ class _Finder:
         is_apart |= (np.diff(line.source[seen]) != 0) | (np.diff(rejected.searchsorted(seen)) > 0)
         firsts, lasts = runs = _split(seen, is_apart)
         is_kept = line.until[lasts] - line.time[firsts] >= self.min_length - SLACK_SECONDS
+        if self.min_length:  # however long a sparse sample lasts, one frame may be wrong
+            is_kept &= (firsts < lasts) | (self._rows_a_source[line.source[firsts]] == 1)
         is_kept |= self._is_still[line.source[firsts]] | (_within(confirmed, runs) > 0)
         self.is_doubtful[_rows_of((firsts[~is_kept], lasts[~is_kept]))] = True
         return _rows_of((firsts[is_kept], lasts[is_kept]))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ccrtools import console
 from ccrtools.errors import SetupError
+from ccrtools.labels.document import Document
 from ccrtools.labels.reviewed import ReviewedFile, has_columns, names_in, span_in
 from ccrtools.labels.sheet import Row, read_rows
 from ccrtools.labels.table import SYNONYMS
@@ -32,8 +33,8 @@ class Audit:
     """The number of stretches that they were drawn from."""
 
 
-def is_answers(path: Path) -> bool:
-    return path.is_file() and has_columns(path, _SYNONYMS, _LAYOUT)
+def is_answers(file: Path | Document) -> bool:
+    return has_columns(file, _SYNONYMS, _LAYOUT)
 
 
 def read_answers(path: Path) -> Audit:

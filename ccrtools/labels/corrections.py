@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ccrtools.labels.boxes import Boxes, TrueBox
+from ccrtools.labels.document import Document
 from ccrtools.labels.reviewed import Finder, ReviewedFile, has_columns, names_in, span_in
 from ccrtools.labels.sheet import Row, read_rows
 from ccrtools.labels.table import SYNONYMS
@@ -47,8 +48,8 @@ class Correction:
 Timed = TypeVar("Timed", bound=Correction | Interval)
 
 
-def is_corrections(path: Path) -> bool:
-    return path.is_file() and has_columns(path, _SYNONYMS, _LAYOUT)
+def is_corrections(file: Path | Document) -> bool:
+    return has_columns(file, _SYNONYMS, _LAYOUT)
 
 
 def read_corrections(path: Path) -> list[Correction]:

@@ -7,19 +7,20 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.files import fingerprint
+from ccrtools.labels.document import Document
 from ccrtools.labels.matching import parts_upwards
-from ccrtools.labels.sheet import Row, read_rows
+from ccrtools.labels.sheet import Row, Synonyms, tables_in
 from ccrtools.labels.table import listed_path, names_in_cell
 from ccrtools.media.sources import is_still
-from ccrtools.typed import from_cell, seconds_in
+from ccrtools.typed import seconds_in
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,12 @@ def fingerprint_cell(source: str | Path) -> str:
         return ""
 
 
-def has_columns(path: Path, synonyms: Mapping[str, Sequence[str]], layout: Sequence[str]) -> bool:
+def has_columns(file: Path | Document, synonyms: Synonyms, layout: Sequence[str]) -> bool:
     """Whether a file is a table with that header, whatever is wrong with its rows."""
     try:
-        next(read_rows(path, synonyms, [layout]), None)
-    except SetupError as error:
-        return str(error).startswith(f"{path}, line ") and "Save it again" not in str(error)
-    return True
+        return bool(tables_in(file if isinstance(file, Document) else Document(file), synonyms, [layout]))
+    except SetupError:
+        return False
 
 
 def span_in(row: Row, file: ReviewedFile) -> tuple[float, float]:
@@ -63,7 +63,7 @@ def span_in(row: Row, file: ReviewedFile) -> tuple[float, float]:
 
 def names_in(row: Row, column: str) -> list[str]:
     """The page puts an apostrophe before a name such as 007, which a spreadsheet would make 7."""
-    return names_in_cell(re.sub(r"^'(?=\d)", "", from_cell(row.cells.get(column, ""))))
+    return names_in_cell(re.sub(r"^'(?=\d)", "", row.cells.get(column, "")))
 
 
 class Finder:
@@ -72,6 +72,8 @@ class Finder:
     def __init__(self, files: Iterable[ReviewedFile]) -> None:
         self._by_name: dict[str, list[ReviewedFile]] = defaultdict(list)
         self._places = {file: os.path.realpath(file.path) for file in files}
+        self._taken: dict[ReviewedFile, str] = {}
+        self._guessed: dict[ReviewedFile, str] = {}
         for file in self._places:
             self._by_name[parts_upwards(file.path)[0]].append(file)
 
@@ -90,18 +92,24 @@ class Finder:
             )
         copies = [file for file in files if content and contents[file] == content and file not in in_place]
         if found := found + [file for file in copies if not (found and file.path.is_file())]:
-            return found
-        alike = [file for file in files if not contents[file] and _ends_alike(source, file.listed_as)]
-        if len({self._places[file] for file in alike}) > 1:
-            console.fail(f"{source}: fits several reviewed files. Run the command where its path leads to the footage.")
-            return []
-        return alike
+            self._taken.update(dict.fromkeys(found, place))
+        else:
+            found = [f for f in files if not (contents[f] or f in self._taken) and _ends_alike(source, f.listed_as)]
+            for file in found:
+                self._guessed.setdefault(file, place)
+            if len({self._places[file] for file in found}) > 1:
+                raise SetupError(
+                    f"{source}: fits several reviewed files. Run this where its path leads to the footage."
+                )
+        if rivals := [file for file in found if self._guessed.get(file, place) != place]:
+            raise SetupError(f"{rivals[0].listed_as}: fits {source} and another source too. List it with its folder.")
+        return found
 
 
 def _ends_alike(source: str, listed_as: str) -> bool:
-    """Whether one path is relative, and the other ends with all of it."""
-    for relative, other in ((source, listed_as), (listed_as, os.path.abspath(source))):  # noqa: PTH100
-        parts = list(takewhile(lambda part: part not in (".", ".."), parts_upwards(relative)))
-        if not PureWindowsPath(relative).anchor and parts_upwards(other)[: len(parts)] == parts:
+    """Whether one path ends with all of the other."""
+    for ending, other in ((source, listed_as), (listed_as, os.path.abspath(source))):  # noqa: PTH100
+        parts = list(takewhile(lambda part: part not in (".", ".."), parts_upwards(ending)))
+        if parts_upwards(other)[: len(parts)] == parts:
             return True
     return False

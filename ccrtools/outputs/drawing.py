@@ -1,9 +1,8 @@
 """Maps and boxes drawn on frames."""
 
-import colorsys
 import zlib
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,10 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ccrtools.media.picture import Pixels
+from ccrtools.media.picture import GREY_WEIGHTS, Pixels
 from ccrtools.records import Region
 
+Colour = tuple[int, int, int]
+
 SMALLEST_SHOWN_SIDE = 256
+LONGEST_LABEL = 60
+NO_NAME: Colour = (225, 225, 225)
+BOLD: list[Colour] = [
+    *((235, 45, 45), (40, 110, 255), (255, 225, 30), (30, 185, 70)),
+    *((255, 60, 230), (20, 225, 235), (255, 140, 10), (140, 60, 220)),
+]
+SPARE: list[Colour] = [
+    *((175, 255, 70), (255, 165, 190), (0, 130, 135), (150, 85, 25), (165, 195, 255), (160, 15, 85)),
+    *((150, 255, 200), (150, 150, 0), (70, 70, 170), (255, 210, 150), (205, 140, 255), (20, 110, 40)),
+]
 
 
 def overlay(pixels: Pixels, heat: NDArray[np.floating]) -> Pixels:
@@ -49,25 +60,71 @@ def side_by_side(pictures: Sequence[Pixels], captions: Sequence[str]) -> Pixels:
     return np.hstack(panels)
 
 
-def annotated(pixels: Pixels, locations: Mapping[str, Region]) -> Pixels:
-    """Each individual's box, point and name."""
-    image = Image.fromarray(np.ascontiguousarray(pixels))
-    pen, width = ImageDraw.Draw(image), max(image.height // 300, 2)
-    font = _font(max(image.height // 30, 12))
+def annotated(pixels: Pixels, locations: Mapping[str, Region], known: Iterable[str] = ()) -> Pixels:
+    """Each individual's box, point and name. `known` is as for `colours_of`."""
+    sheet, colours = Sheet(pixels), colours_of([*known, *locations])
     for name, location in locations.items():
-        colour, (left, top, right, bottom) = colour_of(name), location["box"]
-        pen.rectangle((left, top, right - 1, bottom - 1), outline=colour, width=width)
-        pen.circle(location["point"], 1.5 * width, fill=colour, outline="black")
-        label = " ".join(name.split())
-        corner = (max(min(left, image.width - font.getlength(label)), 0), max(top - width, font.size * 1.2))
-        pen.text(corner, label, colour, font, anchor="ld", stroke_width=max(width // 2, 2), stroke_fill="black")
-    return np.asarray(image)
+        sheet.box(location["box"], colours[name], name)
+        sheet.point(location["point"], colours[name])
+    return sheet.pixels
 
 
-def colour_of(name: str) -> tuple[int, int, int]:
-    """The same for an individual in every picture."""
-    red, green, blue = colorsys.hsv_to_rgb(zlib.crc32(name.encode()) / 2**32, 0.65, 255)
-    return int(red), int(green), int(blue)
+class Sheet:
+    """A picture to draw on, with lines and letters in proportion to it."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self._image = Image.fromarray(np.ascontiguousarray(pixels))
+        self._pen, side = ImageDraw.Draw(self._image), min(self._image.size)
+        self._width, self._size = max(side // 300, 2), max(side // 30, 12)
+
+    @property
+    def pixels(self) -> Pixels:
+        return np.asarray(self._image)
+
+    def box(self, box: Sequence[float], colour: Colour, label: str) -> None:
+        left, top, right, bottom = box
+        self._pen.rectangle((left, top, max(right - 1, left), max(bottom - 1, top)), outline=colour, width=self._width)
+        if label:
+            tag = _tag(label, colour, self._size)
+            self._paste(tag, left, top - tag.height)
+
+    def point(self, point: Sequence[float], colour: Colour) -> None:
+        self._pen.circle(point, 1.5 * self._width, fill=colour, outline="black")
+
+    def trail(self, points: Sequence[tuple[float, float]], colour: Colour) -> None:
+        self._pen.line(points, colour, self._width, joint="curve")
+
+    def caption(self, words: Iterable[tuple[str, Colour]]) -> None:
+        """Along the bottom edge, going on above it if there are too many."""
+        left, row = 0, 1
+        for text, colour in words:
+            tag = _tag(text, colour, self._size)
+            if left and left + tag.width > self._image.width:
+                left, row = 0, row + 1
+            self._paste(tag, left, self._image.height - row * tag.height)
+            left += tag.width + self._width
+
+    def _paste(self, tag: Image.Image, left: float, top: float) -> None:
+        self._image.paste(tag, (round(max(min(left, self._image.width - tag.width), 0)), round(max(top, 0))))
+
+
+def colours_of(names: Iterable[str]) -> dict[str, Colour]:
+    """A name picks its own colour, or the next free one. Put the model's names first, and every picture agrees."""
+    colours: dict[str, Colour] = {}
+    for name in dict.fromkeys(names):
+        first, used = zlib.crc32(name.encode()), set(colours.values())
+        choices = [set_[(first + step) % len(set_)] for set_ in (BOLD, SPARE) for step in range(len(set_))]
+        colours[name] = next((colour for colour in choices if colour not in used), choices[first % len(choices)])
+    return colours
+
+
+@lru_cache(512)
+def _tag(text: str, colour: Colour, size: int) -> Image.Image:
+    font, label, margin = _font(size), " ".join(text.split())[:LONGEST_LABEL], size // 4
+    tag = Image.new("RGB", (round(font.getlength(label)) + 2 * margin, round(size * 1.3)), colour)
+    ink = "black" if np.dot(colour, GREY_WEIGHTS) > 120 else "white"
+    ImageDraw.Draw(tag).text((margin, tag.height / 2), label, ink, font, anchor="lm")
+    return tag
 
 
 @cache

@@ -48,6 +48,10 @@ def test_a_lower_score_keeps_a_bout_going_but_starts_none(ccr, lane, expected):
     assert spans(ccr("bouts", "--max-gap", 0, given=filmed(lane))) == expected
 
 
+def test_one_frame_is_no_bout_however_sparse_the_sampling(ccr):
+    assert spans(ccr("bouts", given=filmed(".A..AA", step=2))) == [(2, 4, "partial"), (8, 12, "Ash")]
+
+
 def test_time_that_was_not_looked_at_is_partial_and_in_no_bout(ccr):
     records = filmed("  AAA AAA....", last=False)
     records[-2]["looked"] = False

@@ -78,6 +78,13 @@ def test_without_the_footage_all_of_a_relative_path_must_fit(ccr):
     assert [row[3] for row in rows_of(ccr("bouts", "--corrections", fixes, given=records))] == ["Ash", "Birch"]
 
 
+def test_a_bare_name_is_never_given_to_two_cameras(ccr):
+    fixes = written("a.mp4,0,1,rename,Ash,Birch")
+    here, cam1, cam2 = (filmed("AAAAA", source=source) for source in ("a.mp4", "cam1/a.mp4", "cam2/a.mp4"))
+    assert [row[3] for row in rows_of(ccr("bouts", "--corrections", fixes, given=here + cam1))] == ["Birch", "Ash"]
+    assert ccr("bouts", "--corrections", fixes, given=cam1 + cam2).is_refusal("with its folder")
+
+
 def test_another_file_at_the_same_path_is_not_corrected(ccr):
     Path("a.mp4").write_text("the next memory card")
     outcome = ccr("bouts", "--corrections", written("a.mp4,0,1,remove,Ash,,,1,f0123"), given=filmed("AAAAA"))

@@ -1,0 +1,74 @@
+"""A folder that opens in a browser with no server: the page's own files, its pictures, and its data as a script."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from ccrtools import console
+from ccrtools.files import written_whole_folder
+from ccrtools.labels.reviewed import fingerprint_cell
+from ccrtools.media.picture import Picture, Size
+from ccrtools.media.stills import as_jpeg
+from ccrtools.records import Box, clip_box
+
+SCRIPTS = {"review": ("review.js", "timeline.js"), "audit": ("audit.js",)}
+
+
+class Page:
+    """Files are only ever numbered, so no name of a user's becomes a path."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.data = folder, dict[str, Any]()
+        self._count = 0
+
+    def new_file(self, ending: str) -> str:
+        self._count += 1
+        name = f"media/{self._count // 1000}/{self._count}{ending}"
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        return name
+
+    def jpeg(self, data: bytes) -> str:
+        (self.folder / (name := self.new_file(".jpg"))).write_bytes(data)
+        return name
+
+    def picture(self, picture: Picture, longest_side: int, box: Box | None = None) -> str:
+        x1, y1, x2, y2 = box = clip_box(box or (0, 0, *picture.size), picture.size)
+        return self.jpeg(as_jpeg(picture.resized(fitted((x2 - x1, y2 - y1), longest_side), box)))
+
+
+def fitted(size: Size, longest_side: int) -> Size:
+    scale = min(longest_side / max(size), 1)
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+
+
+def file_entry(source: str, places: Mapping[str, Path]) -> dict[str, Any]:
+    """How the page shows a source, and the cells by which a saved row will find it again."""
+    return {
+        "name": source,
+        "path": Path(os.path.abspath(source)).as_posix(),  # noqa: PTH100 - also removes `..`
+        "fingerprint": fingerprint_cell(places.get(source, source)),
+    }
+
+
+@contextmanager
+def written_page(out: Path, kind: str) -> Iterator[Page]:
+    """`out` must be new or empty. It is filled only if the block succeeds."""
+    out = out.absolute()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with written_whole_folder(out) as draft:
+        draft.mkdir()
+        yield (page := Page(draft))
+        own = files("ccrtools.outputs") / "pages"
+        for name in ("page.css", "page.js", *SCRIPTS[kind]):
+            (draft / name).write_bytes((own / name).read_bytes())
+        (draft / "index.html").write_bytes((own / f"{kind}.html").read_bytes())
+        (draft / "data.js").write_bytes(b"const DATA = " + orjson.dumps(page.data) + b";\n")
+        if out.exists():
+            (out / ".DS_Store").unlink(missing_ok=True)
+            out.rmdir()
+    console.note(f"open {out / 'index.html'} in a browser.")
