@@ -29,6 +29,7 @@ def save_society(society: Society, out: Path) -> None:
     from ccrtools.outputs.network_plot import plot_network, ring_order
 
     order = ring_order(sum(network.together for network in society.networks.values()))
+    top = max(np.nanmax(network.index("sri")) for network in society.networks.values())
     for label, network in society.networks.items():
         folder = out / safe_name(label) if society.by else out
         matrices = {index: network.index(index) for index in INDICES} | _distance(network)
@@ -36,7 +37,8 @@ def save_society(society: Society, out: Path) -> None:
             rows = ([name, *map(_figure, row)] for name, row in zip(network.groups.names, matrix.tolist(), strict=True))
             write_table(["individual", *network.groups.names], rows, folder / f"{stem}.csv")
         _save_groups(network.groups, society.windows, folder)
-        plot_network(folder / "network.png", network, order, label, society.windows.seconds)
+        title = f"{len(network.groups.window):,} groups, in windows of {society.windows.seconds:g} s"
+        plot_network(folder / "network.png", network, order, top, f"{label}: {title}" if label else title)
     if society.comparisons:
         rows = ([*[label] * bool(society.by), *map(_figure, found)] for label, found in _agreements(society))
         write_table([*filter(None, [society.by]), *Agreement._fields], rows, out / "agreement.csv")
