@@ -8,7 +8,7 @@ import numpy as np
 
 from ccrtools.analysis.associations import Groups, Matrix, Network, labels_of
 from ccrtools.analysis.sightings import Sightings
-from ccrtools.analysis.windows import Windows
+from ccrtools.analysis.windows import Mask, Windows
 from ccrtools.errors import SetupError
 from ccrtools.labels.matching import match_sources
 from ccrtools.labels.table import respelt
@@ -58,7 +58,7 @@ def tagged_sightings(listed: Sequence[Tags], predicted: Sightings) -> tuple[Sigh
 
 
 def comparisons_of(
-    predicted: Groups, tagged: Groups, is_scored: np.ndarray, windows: Windows, by: str | None
+    predicted: Groups, tagged: Groups, is_scored: Mask, windows: Windows, by: str | None
 ) -> dict[str, Comparison]:
     """From the groups of every window. Where a tagger could not name an animal, the true group is not known."""
     is_scored = is_scored & ~tagged.has_unknown & (predicted.members.any(1) | tagged.members.any(1))
@@ -73,4 +73,4 @@ def comparisons_of(
 
 
 def _correlation(both: Matrix) -> float:
-    return float(np.corrcoef(both)[0, 1]) if both.shape[1] > 2 and np.ptp(both, axis=1).all() else np.nan
+    return float(np.corrcoef(both).flat[1]) if both.shape[1] > 2 and np.ptp(both, axis=1).all() else np.nan

@@ -92,8 +92,8 @@ def watched_groups(windows: Windows, seen: Sightings, everything: Groups) -> Gro
     if left_out := (is_group & ~is_watched).sum():
         console.warn(f"{left_out:,} of {is_group.sum():,} groups are left out, since their time is partly `partial`.")
     groups = everything[is_group & is_watched]
-    unknowns = groups.has_unknown.sum()
-    console.note(f"{len(groups.window):,} groups, of which {unknowns:,} also had an animal with no name.")
+    if unknowns := groups.has_unknown.sum():
+        console.note(f"{unknowns:,} of {len(groups.window):,} groups also had an animal with no name.")
     return groups
 
 
@@ -126,9 +126,9 @@ def with_distances(networks: dict[str, Network], places: Places, windows: Window
     for number, network in enumerate(networks.values()):
         owner[network.groups.window], members[network.groups.window] = number, network.groups.members
     sampled, distances = places.windows_of(windows), np.full((len(networks), len(names), len(names)), np.nan)
-    are_together = sum(network.together for network in networks.values())
+    are_together = np.sum([network.together for network in networks.values()], axis=0)
     for a, b in combinations(range(len(names)), 2):
-        if are_together[a, b]:  # type: ignore[index]
+        if are_together[a, b]:
             samples, apart = places.apart(names[a], names[b])
             window = sampled[samples]
             owners = np.where(members[window, a] & members[window, b], owner[window], -1)

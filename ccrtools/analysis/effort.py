@@ -1,11 +1,12 @@
 """For how much of each occasion an animal at each trap would have reached the results."""
 
-import os
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +18,11 @@ from ccrtools.analysis.captures import Capture
 from ccrtools.analysis.survey import Survey
 from ccrtools.analysis.windows import covered_between
 from ccrtools.files import natural_key
-from ccrtools.labels.dates import Period
+from ccrtools.labels.dates import ALWAYS, DAY, SECOND, Period
 from ccrtools.labels.deployments import Deployments
+from ccrtools.labels.origins import Origin
 from ccrtools.labels.tags import OPEN_END_SECONDS
 
-DAY, SECOND = timedelta(days=1), timedelta(seconds=1)
 LONG_SILENCE = 14 * DAY
 
 
@@ -31,6 +32,12 @@ class Gap(NamedTuple):
     camera: str
     period: Period
     sources: list[str]
+
+
+class _Mark(NamedTuple):
+    time: datetime
+    lost: str = ""
+    """The source of which nothing is known from this time on; empty where something was processed."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ def effort_of(survey: Survey, deployments: Deployments, occasion_days: int) -> E
     files: dict[str | None, list[SourceBouts]] = defaultdict(list)
     for found in survey.found:
         files[survey.origins[found.source].camera].append(found)
-    gaps = {camera: list(_gaps(camera, own, survey)) for camera, own in files.items() if camera}
+    gaps = {camera: _gaps(camera, own, survey.origins) for camera, own in files.items() if camera}
 
     def span(period: Period) -> Span:
         return (period.start - first_day).total_seconds(), (period.end - first_day).total_seconds()
@@ -85,46 +92,54 @@ def _midnight(moment: datetime) -> datetime:
     return datetime.combine(moment, time())
 
 
-def _gaps(camera: str, files: Sequence[SourceBouts], survey: Survey) -> Iterator[Gap]:
-    """A run of files that were not processed loses its whole days, but no more than lies between its neighbours."""
+def _gaps(camera: str, files: Sequence[SourceBouts], origins: Mapping[str, Origin]) -> list[Gap]:
     if not any(found.uncovered for found in files):
-        return
-    timed = {found.source: origin.start for found in files if (origin := survey.origins[found.source]).is_timed}
-    marks: list[
-        tuple[datetime, bool, str]
-    ] = []  # when, whether nothing is known of what came next, and from which file
+        return []
+    starts = {
+        own.source: start for own in files if origins[own.source].is_timed and (start := origins[own.source].start)
+    }
+    timed = _timed_gaps([found for found in files if found.source in starts], starts)
+    untimed = _untimed_gaps([found.source for found in files], starts, origins) if len(starts) < len(files) else ()
+    return [Gap(camera, *gap) for gap in chain(timed, untimed)]
+
+
+def _timed_gaps(files: Sequence[SourceBouts], starts: Mapping[str, datetime]) -> Iterator[tuple[Period, list[str]]]:
+    """A run of files that were not processed loses its whole days, but no more than lies between its neighbours."""
+    marks = [_Mark(datetime.min), _Mark(datetime.max)]
     for found in files:
-        if start := timed.get(found.source):
-            marks += [(start + timedelta(seconds=edge), False, found.source) for span in found.covered for edge in span]
-            for first, last in found.uncovered:
-                if last >= OPEN_END_SECONDS:
-                    marks.append((start + timedelta(seconds=first), True, found.source))
-                else:
-                    yield Gap(camera, Period(*(start + timedelta(seconds=s) for s in (first, last))), [found.source])
+        start = starts[found.source]
+        marks += [_Mark(start + edge * SECOND) for span in found.covered for edge in span]
+        for first, last in found.uncovered:
+            if last < OPEN_END_SECONDS:
+                yield Period(start + first * SECOND, start + last * SECOND), [found.source]
+            else:
+                marks.append(_Mark(start + first * SECOND, found.source))
     marks.sort()
-    for first, stop in _runs([is_lost for _, is_lost, _ in marks]):
-        start, end = _midnight(marks[first][0]), _midnight(marks[stop - 1][0]) + DAY
-        period = Period(
-            max(start, marks[first - 1][0]) if first else start, min([end, *(m[0] for m in marks[stop : stop + 1])])
-        )
-        yield Gap(camera, period, [source for _, _, source in marks[first:stop]])
-    yield from _undated_gaps(camera, [found.source for found in files], timed, survey)
+    for first, stop in _runs([bool(mark.lost) for mark in marks]):
+        start = max(_midnight(marks[first].time), marks[first - 1].time)
+        end = min(_midnight(marks[stop - 1].time) + DAY, marks[stop].time)
+        yield Period(start, end), [mark.lost for mark in marks[first:stop]]
 
 
-def _undated_gaps(camera: str, sources: list[str], timed: dict, survey: Survey) -> Iterator[Gap]:
-    """Cameras number their files in order, so one with no time lies between its neighbours by name."""
-    if len(timed) == len(sources):
-        return
-    sources = sorted(sources, key=lambda source: natural_key(os.path.abspath(source)))  # noqa: PTH100
-    for first, stop in _runs([source not in timed for source in sources]):
-        before = timed[sources[first - 1]] if first else datetime.min
-        after = timed[sources[stop]] if stop < len(sources) else datetime.max
-        days = [survey.origins[source] for source in sources[first:stop]]
-        if all(day.start for day in days):  # the table gives the day, though not the time
-            before, after = min(d.start for d in days if d.start), max(d.latest for d in days if d.latest) + SECOND
-        elif after < before:
-            before, after = datetime.min, datetime.max
-        yield Gap(camera, Period(before, after), sources[first:stop])
+def _untimed_gaps(
+    sources: Sequence[str], starts: Mapping[str, datetime], origins: Mapping[str, Origin]
+) -> Iterator[tuple[Period, list[str]]]:
+    """Cameras number their files in order, so one with no time lies between its neighbours in its folder."""
+    times, folders = [datetime.min, *sorted(starts.values()), datetime.max], defaultdict(list)
+    for source in sources:
+        origin = origins[source]
+        if origin.start and origin.latest and not origin.is_timed:  # the table gives its day
+            yield Period(origin.start, origin.latest + SECOND), [source]
+        else:
+            folders[Path(source).absolute().parent].append(source)
+    for own in folders.values():
+        own.sort(key=lambda source: natural_key(Path(source).name))
+        for first, stop in _runs([source not in starts for source in own]):
+            before = starts[own[first - 1]] if first else None
+            after = starts[own[stop]] if stop < len(own) else None
+            before = before or (after and times[bisect_left(times, after) - 1])
+            after = after or (before and times[bisect_right(times, before)])
+            yield Period(before, after) if before and after and before <= after else ALWAYS, own[first:stop]
 
 
 def _runs(flags: Sequence[bool]) -> Iterator[tuple[int, int]]:

@@ -26,7 +26,7 @@ class Sightings:
     def of(cls, listed: Iterable[tuple[str, Tags]]) -> "Sightings":
         """From each source and its tags."""
         sources, words = list[str](), {word: place for place, word in enumerate(NOT_NAMES)}
-        numbers, places, starts, ends = columns = tuple(map(array, "qqdd"))
+        numbers, places, starts, ends = columns = array("q"), array("q"), array("d"), array("d")
         for source, tags in listed:
             for interval in tags.intervals:
                 numbers.append(len(sources))
@@ -34,7 +34,7 @@ class Sightings:
                 starts.append(interval.start)
                 ends.append(interval.end if interval.end < OPEN_END_SECONDS or interval.individual == PARTIAL else 0)
             sources.append(source)
-        return cls(sources, list(words), *map(np.asarray, columns))
+        return cls(sources, list(words), *(np.asarray(column) for column in columns))
 
     @property
     def names(self) -> list[str]:

@@ -31,13 +31,13 @@ class Windows:
         self.seconds, self.origins, self.sources, self.lengths = seconds, origins, sources, lengths
         self.offsets = np.zeros(len(sources))
         """Where each source begins on the axis."""
-        self.count = 0
+        self.count, self._lasts = 0, np.zeros(len(sources), np.int64)
         order = []
         for parts in self._recordings():
+            first, self.count = self.count, self.count + self._needed(*parts[-1])
             for number, offset in parts:
-                self.offsets[number] = self.count * seconds + offset
+                self.offsets[number], self._lasts[number] = first * seconds + offset, self.count - 1
                 order.append(number)
-            self.count += self._needed(*parts[-1])
         if self.count > MOST_WINDOWS:
             raise SetupError(f"--window {seconds:g} makes over {MOST_WINDOWS:,} windows. Give a longer one.")
         self._order = np.array(order, np.int64)
@@ -67,7 +67,7 @@ class Windows:
 
     def at(self, source: Numbers, time: Seconds) -> Numbers:
         window = (self.offsets[source] + time + SLACK_SECONDS) // self.seconds
-        return window.astype(np.int64).clip(max=self.count - 1)
+        return np.minimum(window.astype(np.int64), self._lasts[source])
 
     def having(self, seen: Sightings, words: Sequence[str]) -> Mask:
         """A row for each window and a column for each word: whether any of its intervals overlaps the window."""

@@ -6,17 +6,18 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from ccrtools.labels.sheet import Row
-from ccrtools.typed import from_cell, number_in
+from ccrtools.typed import number_in
 
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "unknown")
-FIRST_YEAR, LAST_YEAR = 1900, 2200
+BLANKS = ("", "na", "n/a", "nan", "nat", "null", "none", "-", "?", "unknown")
+FIRST_YEAR, LAST_YEAR, LONGEST = 1900, 2200, 80
+DAY, SECOND = timedelta(days=1), timedelta(seconds=1)
 EXAMPLE = "Write it as 2024-03-31, or 2024-03-31 14:05:00."
 
 WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 TIME_OF_DAY = re.compile(
     r"(?:,? (?:at )?|(?<=\d)[t_])(?P<hour>\d\d?)[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?:z|[a-z]{2,3}t|utc)?(?:[-+]\d\d?(?::?\d\d)?)?)$"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?P<utc>z|utc|gmt)?(?:[a-z]{2,3}t)?(?:(?P<zone>[-+]\d\d?)(?::?\d\d)?)?)$"
 )
 COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)(?:[t_ -]?(\d\d)(\d\d)(\d\d)z?)?$")
 EITHER_ORDER = re.compile(r"(\d\d?)(?:[-/.] ?(\d\d?)[-/.] ?(\d{4})|[/.](\d\d?)[/.](\d\d))")
@@ -44,6 +45,9 @@ class Period(NamedTuple):
         return self.start == self.end
 
 
+ALWAYS = Period(datetime.min, datetime.max)
+
+
 def is_blank(cell: str) -> bool:
     return cell.casefold() in BLANKS
 
@@ -53,9 +57,15 @@ class Dates:
 
     def __init__(self, rows: Iterable[Row], columns: Sequence[str]) -> None:
         self.day_first: bool | None = None
-        settled_by = ""
+        settled_by, zones = "", dict[int, str]()
         for row, cell in ((row, row.cells.get(column, "")) for row in rows for column in columns):
-            if numbers := EITHER_ORDER.fullmatch(_day_and_time(cell)[0]):
+            day, clock = _day_and_time(cell)
+            if clock and (clock["zone"] or clock["utc"]):
+                zones[int(clock["zone"] or 0)] = cell
+                if max(zones) - min(zones) > 1:  # more than summer time accounts for
+                    rivals = f"{zones[min(zones)]} and {zones[max(zones)]}"
+                    raise row.error(f"{rivals} are in different time zones. Give every time as local time.")
+            if numbers := EITHER_ORDER.fullmatch(day):
                 first, second = int(numbers[1]), int(numbers[2] or numbers[4])
                 if (first > 12) != (second > 12):
                     if self.day_first == (second > 12):
@@ -93,7 +103,7 @@ def period_in(text: str, day_first: bool | None = None) -> Period:
 
 
 def _day_and_time(text: str) -> tuple[str, re.Match[str] | None]:
-    text = WEEKDAY.sub("", " ".join(text.casefold().lstrip("'").split()))
+    text = WEEKDAY.sub("", " ".join(text[:LONGEST].casefold().lstrip("'").split()))
     if compact := COMPACT.match(text):
         text = compact.expand(r"\1-\2-\3 \4:\5:\6" if compact[4] else r"\1-\2-\3")
     clock = TIME_OF_DAY.search(text)
@@ -120,19 +130,19 @@ def _calendar_period(year: str, month: str | None = None, day: str | None = None
         return Period(datetime(number, 1, 1), datetime(number + 1, 1, 1))
     place = int(month) if month.isdigit() else [len(month) > 2 and m.startswith(month) for m in MONTHS].index(True) + 1
     start = datetime(number, place, int(day or 1))
-    return Period(start, start + timedelta(days=1) if day else datetime(number + place // 12, place % 12 + 1, 1))
+    return Period(start, start + DAY if day else datetime(number + place // 12, place % 12 + 1, 1))
 
 
 def offset_in(text: str, expects_decimal_comma: bool = False) -> float:
     """Signed seconds, from -3600, -1:00:00, -1h or 365 days 2 h."""
-    text = from_cell(text).casefold().replace("−", "-").replace("–", "-")
+    text = text[: LONGEST + 1].casefold().replace("−", "-").replace("–", "-")
     sign, text = (-1 if text.startswith("-") else 1), re.sub(r"^[-+] ?", "", text)
     if re.fullmatch(r"\d+:\d\d", text):
         raise ValueError("could be hours and minutes, or minutes and seconds. Write it as 1:30:00, or 1h 30m.")
     text = re.sub(r"(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)$", r"\1h \2m \3s", text)
-    amounts = AMOUNT.findall(text) or [(text, "s")]
-    if len(text) > 50 or not re.fullmatch(rf"({AMOUNT.pattern})+|\d[\d.,' ]*(e\+?\d\d?)?", text):
+    if len(text) > LONGEST or not re.fullmatch(rf"({AMOUNT.pattern})+|\d[\d.,' ]*(e\+?\d\d?)?", text):
         raise ValueError("is not a length of time. Write seconds, -1:00:00, -1h or 365d.")
+    amounts = AMOUNT.findall(text) or [(text, "s")]
     seconds = sum(number_in(amount, expects_decimal_comma) * UNIT_SECONDS[unit[0]] for amount, unit in amounts)
     if seconds > 100 * 366 * UNIT_SECONDS["d"]:
         raise ValueError("is over a hundred years. Correct it.")

@@ -13,7 +13,7 @@ from ccrtools.labels.dates import Dates, Period, is_blank
 from ccrtools.labels.sheet import Row, read_rows
 from ccrtools.labels.sources_table import CAMERA_SYNONYMS, camera_in
 from ccrtools.labels.utm import on_grid
-from ccrtools.typed import from_cell, number_in
+from ccrtools.typed import number_in
 
 SYNONYMS = {
     "camera": CAMERA_SYNONYMS,
@@ -22,8 +22,8 @@ SYNONYMS = {
     "longitude": ["lon", "long", "lng"],
     "latitude": ["lat"],
     "position": [],
-    "start": ["from", "start date", "setup", "setup date", "deployed", "deployment start", "deploymentstart"],
-    "end": ["to", "end date", "retrieval", "retrieval date", "retrieved", "deployment end", "deploymentend"],
+    "start": ["from", "start date", "setup", "setup date", "deployed", "deployment start"],
+    "end": ["to", "end date", "retrieval", "retrieval date", "retrieved", "deployment end"],
     "start time": ["setup time"],
     "end time": ["retrieval time"],
     "problem": ["problem1 from"],
@@ -88,7 +88,7 @@ def _period(row: Row, dates: Dates) -> Period:
 
 
 def _traps(stands: list[tuple[Position, Period, Row]]) -> list[Trap]:
-    camera = camera_in(stands[0][2]) or ""
+    camera = camera_in(stands[0][2])
     for (here, one, earlier), (there, other, row) in combinations(stands, 2):
         if here != there and one.start < other.end and other.start < one.end:
             raise row.error(f"{camera} is somewhere else at that time ({earlier.place}). Give the time when it moved.")
@@ -107,7 +107,7 @@ def _positions(rows: list[Row]) -> tuple[list[Position], str | None]:
                 raise row.error(f"longitude is over {WIDEST_DEGREES} degrees from the first row's. Check its sign.")
         return on_grid(degrees)
     for row in rows if not {"x", "y"} <= cells.keys() else ():
-        if len(pair := re.split(r"[,;]? +|[,;]", from_cell(row.cells["position"]).strip("()"))) != 2:
+        if len(pair := re.split(r"[,;]? +|[,;]", row.cells["position"].strip("()"))) != 2:
             raise row.error("position is not two numbers. Give columns `x,y` in metres, or `latitude,longitude`.")
         row.cells["x"], row.cells["y"] = pair
     metres = [(row.parsed("x", _number), row.parsed("y", _number)) for row in rows]
@@ -118,7 +118,7 @@ def _positions(rows: list[Row]) -> tuple[list[Position], str | None]:
 
 
 def _number(text: str, expects_decimal_comma: bool) -> float:
-    return number_in(from_cell(text).replace("−", "-"), expects_decimal_comma)
+    return number_in(text.replace("−", "-"), expects_decimal_comma)
 
 
 def _degrees(row: Row, column: str, most: float) -> float:

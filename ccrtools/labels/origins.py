@@ -9,7 +9,7 @@ from typing import Any
 
 from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.labels.dates import Period
+from ccrtools.labels.dates import DAY, SECOND, Period
 from ccrtools.labels.sources_table import Entry, SourcesTable
 
 MOST_LISTED = 20
@@ -44,7 +44,7 @@ class Origin:
 def origins_of(
     sources: Iterable[str], table: SourcesTable | None = None, stamps: Stamps | None = None, *, silent: bool = False
 ) -> dict[str, Origin]:
-    """`stamps` stand in for the metadata of the files that they cover."""
+    """Metadata fills what the table leaves open, such as the time in a typed day. `stamps` stand in for the files'."""
     distinct = dict.fromkeys(sources)
     covering = table.covering(distinct) if table else {}
     shared = dict.fromkeys(_sharing_a_time(covering))
@@ -58,7 +58,7 @@ def origins_of(
         shift = timedelta(seconds=offset or 0)
         if "recorded" in stamp:
             own = datetime.fromisoformat(stamp["recorded"])
-            if recorded is None or recorded.start <= own + shift < recorded.end:  # it adds the time to a typed day
+            if recorded is None or any(recorded.start <= time < recorded.end for time in (own, own + shift)):
                 recorded = Period(own, own)
                 doubted += [source] * (offset is None and "maybe_utc" in stamp)
         start, latest = _start_and_latest(recorded, shift)
@@ -126,9 +126,10 @@ def _sharing_a_time(covering: Mapping[str, Sequence[Entry]]) -> list[str]:
 
 
 def _start_and_latest(recorded: Period | None, shift: timedelta) -> tuple[datetime | None, datetime | None]:
-    """An offset corrects a clock, so it leaves a bare day, month or year as it is."""
+    """A day with no time moves by whole days. A month or a year was not read off a clock, so it stays."""
     if recorded is None:
         return None, None
     if recorded.is_moment:
         return recorded.start + shift, recorded.start + shift
-    return recorded.start, recorded.end - timedelta(seconds=1)
+    shift = DAY * round(shift / DAY) * (recorded.end - recorded.start == DAY)
+    return recorded.start + shift, recorded.end + shift - SECOND

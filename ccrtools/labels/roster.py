@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
 from pathlib import Path
 
 from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.labels.dates import Dates, Period
+from ccrtools.labels.dates import ALWAYS, DAY, Dates, Period
 from ccrtools.labels.sheet import read_rows
 from ccrtools.labels.table import SYNONYMS as LABEL_SYNONYMS
 from ccrtools.labels.table import names_in_cell
-from ccrtools.typed import from_cell
 
 SYNONYMS = {
     "individual": LABEL_SYNONYMS["individual"],
@@ -19,7 +18,6 @@ SYNONYMS = {
     "to": ["end", "end date", "to date", "until", "died", "death", "death date", "date of death", "dod", "left"],
 }
 STILL_THERE = ("present", "alive", "now", "ongoing", "current")
-ALWAYS = Period(datetime.min, datetime.max)
 
 
 @dataclass(frozen=True)
@@ -56,10 +54,12 @@ def read_roster(path: Path) -> Roster:
             row.cells["to"] = ""
     dates, stays = Dates(rows, ("from", "to")), dict[str, list[Period]]()
     for row in rows:
-        stay = Period((dates.period(row, "from") or ALWAYS).start, (dates.period(row, "to") or ALWAYS).end)
+        first, last = (dates.period(row, column) or ALWAYS for column in ("from", "to"))
+        is_day = last.is_moment and last.end.time() == time.min  # as programs write a day
+        stay = Period(first.start, last.end + DAY * is_day)
         if stay.end <= stay.start:
             raise row.error(f"to ({row.cells['to']}) is not after from ({row.cells['from']}). Correct one of them.")
-        if not (names := names_in_cell(from_cell(row.cells["individual"]))):
+        if not (names := names_in_cell(row.cells["individual"])):
             raise row.error("names no individual. Fill in the name, or remove the row.")
         for name in names:
             stays.setdefault(name.casefold(), []).append(stay)

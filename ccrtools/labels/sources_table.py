@@ -2,28 +2,32 @@
 
 # ruff: noqa: PTH100, PTH118, PTH120 (pathlib is several times slower, and a survey has 100,000 paths)
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import product
 from pathlib import Path, PureWindowsPath
 
 from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.labels.dates import Dates, Period, is_blank, offset_in
-from ccrtools.labels.sheet import Row, read_rows
+from ccrtools.labels.document import Document
+from ccrtools.labels.sheet import Row, read_rows, tables_in, word_of
 from ccrtools.media.sources import STILLS, VIDEOS
-from ccrtools.typed import from_cell
 
-CAMERA_SYNONYMS = ["camera id", "cameraid", "camera name", "cam", "station", "trap", "trap id", "site"]
+CAMERA_SYNONYMS = ["camera id", "camera name", "cam", "station", "trap", "trap id", "site"]
 SYNONYMS = {
-    "path": ["file", "filename", "file name", "file path", "filepath", "folder", "directory", "source", "video"],
+    "path": ["file", "file name", "file path", "folder", "directory", "source", "video", "image"],
     "camera": CAMERA_SYNONYMS,
-    "recorded": ["date", "datetime", "date time", "date/time", "timestamp", "start", "recorded at", "datetimeoriginal"],
+    "recorded": ["date", "date time", "date/time", "timestamp", "start", "recorded at", "date time original"],
     "time": ["time of day", "start time"],
-    "clock offset": ["clockoffset", "clock-offset", "offset", "time offset"],
+    "clock offset": ["offset", "time offset"],
 }
+NEAR_MISSES = {"camera": r"^cam", "recorded": r"record|date", "clock offset": r"clock|off?set|drift|correction"}
+"""A heading like this is meant as that column. Passed over, it would leave the cameras' own times in force."""
 LAYOUTS = [("path", "camera"), ("path", "recorded"), ("path", "clock offset"), ("path", "time")]
 FOOTAGE = tuple(STILLS | VIDEOS)
 Parts = tuple[str, ...]
@@ -84,7 +88,14 @@ class SourcesTable:
 
 
 def read_sources_table(path: Path) -> SourcesTable:
-    rows = list(read_rows(path, SYNONYMS, LAYOUTS))
+    document = Document(path)
+    for table in tables_in(document, SYNONYMS, LAYOUTS):
+        unread = [heading for heading, column in zip(table.header, table.columns, strict=True) if not column]
+        for (column, pattern), heading in product(NEAR_MISSES.items(), unread):
+            if column not in table.columns and re.search(pattern, word_of(heading)):
+                wanted = f"Head it `{column.replace(' ', '_')}`, with any unit in the cells, or remove it."
+                raise SetupError(f"{table.place}: the column `{heading}` is not understood. {wanted}")
+    rows = list(read_rows(document, SYNONYMS, LAYOUTS))
     for row in rows:  # a date and a time of day may have a column each
         cells = (row.cells.get(column, "") for column in ("recorded", "time"))
         row.cells["recorded"] = " ".join(cell for cell in cells if not is_blank(cell))
@@ -92,16 +103,16 @@ def read_sources_table(path: Path) -> SourcesTable:
     return SourcesTable(path, [_entry(row, dates) for row in rows])
 
 
-def camera_in(row: Row) -> str | None:
-    cell = row.cells.get("camera", "")
-    return None if cell in ("", "NA") else " ".join(from_cell(cell).split())
+def camera_in(row: Row) -> str:
+    return " ".join(row.cells.get("camera", "").split())
 
 
 def _entry(row: Row, dates: Dates) -> Entry:
-    if not (text := from_cell(row.cells["path"]).replace("\\", "/")):
+    if not (text := row.cells["path"].replace("\\", "/")):
         raise row.error("names no file or folder. Fill in `path`; a full stop stands for the table's own folder.")
     offset = None if is_blank(row.cells.get("clock offset", "")) else row.parsed("clock offset", offset_in)
-    return Entry(camera_in(row), dates.period(row, "recorded"), offset, text, row.place)
+    camera = None if camera_in(row) in ("", "NA") else camera_in(row)  # as R writes an empty cell
+    return Entry(camera, dates.period(row, "recorded"), offset, text, row.place)
 
 
 def _is_footage(path: str) -> bool:

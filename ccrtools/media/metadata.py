@@ -23,7 +23,7 @@ Stamp = dict[str, Any]
 """Any of `recorded` (ISO 8601), `camera`, and `maybe_utc` where the format leaves the time zone open."""
 
 FIRST_YEAR, RESET_DAY = 1990, date(2000, 1, 1)
-SEARCHED_BYTES, SEARCHED_PACKETS = 1 << 18, 30
+SEARCHED_BYTES, SEARCHED_PACKETS, SEARCHED_BOXES = 1 << 18, 30, 30
 DAMAGED = (OSError, KeyError, TypeError, ValueError, SyntaxError, struct.error, Image.DecompressionBombError)
 EDITORS = re.compile(r"handbrake|adobe|mainconcept|resolve|google|libebml|mkvmerge|imovie|final cut|vlc", re.IGNORECASE)
 EXIF_TIME = re.compile(rb"(\d{4}):(\d\d):(\d\d) (\d\d):(\d\d):(\d\d)\0")
@@ -104,20 +104,21 @@ def _video_stamp(path: Path) -> Stamp:
 
     with closing(Decoder(str(path), Decoding())) as decoder:
         tags = {key.lower(): text for key, text in (decoder.stream.metadata | decoder.container.metadata).items()}
-        reader = {"h264": _avchd_time, "dvvideo": _dv_time}.get(decoder.codec.name)
-        for packet in islice(decoder.packets(), SEARCHED_PACKETS) if reader else ():
-            if reader and (stamp := _dated(reader(bytes(packet)))):
-                return stamp
+        if reader := {"h264": _avchd_time, "dvvideo": _dv_time}.get(decoder.codec.name):
+            for packet in islice(decoder.packets(), SEARCHED_PACKETS):
+                if stamp := _dated(reader(bytes(packet))):
+                    return stamp
         kind, seconds = decoder.format, decoder.stated_seconds or 0
-    if stamp := _dated(_tag_time(tags.get("com.apple.quicktime.creationdate"))):
+    if stamp := _dated(_tag_time(tags.get("com.apple.quicktime.creationdate")) or _sidecar_time(path)):
         return stamp
-    if stamp := _maker_stamp(path, kind):
-        return stamp
-    if EDITORS.search(" ".join(tags.get(key, "") for key in ("encoder", "software", "handler_name"))):
-        return {}  # the time is that of the export
     created = _tag_time(tags.get("creation_time"))
+    if EDITORS.search(" ".join(tags.get(key, "") for key in ("encoder", "software", "handler_name"))):
+        created = None  # it is the time of the export
     if kind == "avi":
-        return _dated(created or _tag_time(tags.get("date")))
+        return _dated(created or _tag_time(tags.get("date"))) or _dated(_maker_time(_avi_header(path)))
+    if kind == "mov" and (own := _maker_time(_mp4_headers(path))):
+        is_disputed = created and _dated(created) and abs(created - own) > timedelta(days=1)
+        return {} if is_disputed else _dated(own)
     if created and "com.android.version" in tags:  # which stamps a video when it ends
         created -= timedelta(seconds=seconds)
     return _dated(created, maybe_utc=True)
@@ -128,19 +129,27 @@ def _tag_time(text: str | None) -> datetime | None:
     return _moment(*clock.groups()) if clock else None
 
 
-def _moment(*fields: str | bytes) -> datetime | None:
+def _moment(*fields: str | bytes | int) -> datetime | None:
     with suppress(ValueError):
         return datetime(*map(int, fields))  # type: ignore[arg-type]
     return None
 
 
-def _maker_stamp(path: Path, kind: str) -> Stamp:
+def _sidecar_time(path: Path) -> datetime | None:
+    """Camcorders that write MOD or TOD files keep the time in a small MOI file beside each."""
+    if path.suffix.lower() in (".mod", ".tod"):
+        with suppress(*DAMAGED), path.with_suffix(".MOI" if path.suffix.isupper() else ".moi").open("rb") as file:
+            version, *fields, milliseconds = struct.unpack(">2s4xH4BH", file.read(14))
+            return _moment(*fields, milliseconds // 1000) if version == b"V6" else None
+    return None
+
+
+def _maker_time(headers: bytes) -> datetime | None:
     """Makers put EXIF, or Sony its XML, in private parts of an AVI's header or of an MP4's boxes."""
-    headers = _mp4_headers(path) if kind == "mov" else _avi_header(path) if kind == "avi" else b""
     if sony := SONY_TIME.search(headers):
-        return _dated(_tag_time(sony[1].decode()))
+        return _tag_time(sony[1].decode())
     times = {clock.groups() for clock in EXIF_TIME.finditer(headers)}
-    return _dated(_moment(*times.pop())) if len(times) == 1 else {}
+    return _moment(*times.pop()) if len(times) == 1 else None
 
 
 def _avi_header(path: Path) -> bytes:
@@ -152,7 +161,7 @@ def _mp4_headers(path: Path) -> bytes:
     """Both ends of each top-level box that describes the video."""
     pieces, start = [], 0
     with path.open("rb") as file:
-        for _ in range(SEARCHED_PACKETS):
+        for _ in range(SEARCHED_BOXES):
             file.seek(start)
             size, name, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
             if (size := long_size if size == 1 else size) < 8:

@@ -28,7 +28,7 @@ def write_edges(society: Society, out: Path | None = None) -> None:
 def save_society(society: Society, out: Path) -> None:
     from ccrtools.outputs.network_plot import plot_network, ring_order
 
-    order = ring_order(sum(network.together for network in society.networks.values()))
+    order = ring_order(np.sum([network.together for network in society.networks.values()], axis=0))
     top = max(np.nanmax(network.index("sri")) for network in society.networks.values())
     for label, network in society.networks.items():
         folder = out / safe_name(label) if society.by else out
@@ -40,7 +40,7 @@ def save_society(society: Society, out: Path) -> None:
         title = f"{len(network.groups.window):,} groups, in windows of {society.windows.seconds:g} s"
         plot_network(folder / "network.png", network, order, top, f"{label}: {title}" if label else title)
     if society.comparisons:
-        rows = ([*[label] * bool(society.by), *map(_figure, found)] for label, found in _agreements(society))
+        rows = ([*[label] * bool(society.by), found.measure, *map(_figure, found[1:])] for label, found in _agreements(society))
         write_table([*filter(None, [society.by]), *Agreement._fields], rows, out / "agreement.csv")
     write_edges(society, out / "edges.csv")
 
@@ -80,8 +80,8 @@ def _edges(society: Society, label: str) -> Iterator[list[Cell]]:
         yield [names[a], names[b], *[label] * bool(society.by), *(_figure(column[a, b].item()) for column in columns)]
 
 
-def _figure(value: Cell) -> Cell:
-    return value if not isinstance(value, float) else "NA" if math.isnan(value) else round(value, 6)
+def _figure(value: float) -> Cell:
+    return "NA" if math.isnan(value) else round(value, 6)
 
 
 def _save_groups(groups: Groups, windows: Windows, folder: Path) -> None:

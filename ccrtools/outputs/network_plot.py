@@ -46,7 +46,7 @@ def plot_network(path: Path, network: Network, order: Numbers, top: float, title
         axes = figure.add_axes((0, 0, 1, 1), aspect="equal", xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
         axes.set_axis_off()
         index = np.triu(np.nan_to_num(network.index("sri")[np.ix_(shown, shown)]), 1)
-        ties, most = np.count_nonzero(index), max(MOST_LINES, MOST_LINES_A_NAME * len(shown))
+        ties, most = int(np.count_nonzero(index)), max(MOST_LINES, MOST_LINES_A_NAME * len(shown))
         keys = _edges(axes, points, index, top or 1, min(ties, most))
         _nodes(axes, angles, [network.groups.names[i] for i in shown], network.together.diagonal()[shown])
         figure.draw_without_rendering()
@@ -89,10 +89,10 @@ def _nodes(axes: Axes, angles: NDArray, names: list[str], groups: Numbers) -> No
     axes.scatter(np.cos(angles), np.sin(angles), areas, NODE, edgecolors="white", zorder=3)
     for angle, name, area in zip(angles, names, areas, strict=True):
         x, y, away = np.cos(angle), np.sin(angle), np.sqrt(area) / 2 + 6
-        place: dict = {"ha": "left" if x > 0 else "right", "va": "center"}
+        place: dict = {"ha": "left" if x > 0 else "right", "va": "center", "size": 12}
         if len(names) > LEVEL_NAMES:
             place |= {"rotation": np.degrees(angle) + 180 * (x <= 0), "rotation_mode": "anchor", "size": 9}
         elif abs(x) < 0.1:
-            place = {"ha": "center", "va": "bottom" if y > 0 else "top"}
+            place |= {"ha": "center", "va": "bottom" if y > 0 else "top"}
         text = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
-        axes.annotate(text, (x, y), (x * away, y * away), textcoords="offset points", **{"size": 12} | place)
+        axes.annotate(text, (x, y), (x * away, y * away), textcoords="offset points", **place)

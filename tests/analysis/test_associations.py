@@ -112,6 +112,11 @@ def test_r_reads_awkward_names_as_the_manual_says(ccr):
     assert sorted(run_r(script)) == sorted(["'=Flo", *AWKWARD[1:]])
 
 
+def test_a_video_that_ends_on_a_windows_edge_never_reaches_into_the_next_video(ccr):
+    rows = [f"{n}.mp4,0,{10 + n / 2000},{'AB'[n % 2]}" for n in range(6)]
+    assert edges(ccr("associations", tags(*rows), "--window", 10), "together") == {"AB": "0"}
+
+
 def test_one_wrong_frame_makes_no_edge_and_costs_no_group(ccr):
     records = filmed("A" * 20 + "." * 10, "...B" + "." * 16 + "B" * 10)
     assert edges(ccr("associations", "--window", 2, given=records)) == {"AB": "0 2 1"}

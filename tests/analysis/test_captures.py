@@ -132,13 +132,14 @@ def unlooked(records):
         (lambda: unlooked(trapped("n/2.jpg", "01 18:00")), "0.5 1 1 1 1 1"),
         (lambda: trapped("n/2.jpg", None) and [], "0.5 0 0 0 0.5 1"),  # no time: between its neighbours by name
         (lambda: trapped("n/9.jpg", None) and [], "1 1 1 1 0.5 0"),
+        (lambda: trapped("n/card2/1.jpg", None) and [], "0 0 0 0 0 0"),  # nothing says when it was
     ],
 )
 def test_the_time_of_files_that_were_not_processed_is_never_a_zero(ccr, middle, days):
     records = trapped("n/1.jpg", "01 12:00", "A") + middle() + trapped("n/5.jpg", "05 12:00")
     outcome = ccr("captures", *deployed("n,0,0,2024-03-01,2024-03-06", "s,9,9,2024-03-01,2024-03-06"), given=records)
     assert lines("secr-traps.txt") == [f"n 0 0 {days}", "s 9 9 0 0 0 0 0 0"]
-    assert lines("secr-captures.txt") == ["1 Ash 1 n"]
+    assert lines("secr-captures.txt") == ["1 NONE 6 n" if days.startswith("0 ") else "1 Ash 1 n"]
     assert ("not processed" in outcome.err) == (len(lines("unprocessed.csv")) > 1) == ("0" in days)
 
 

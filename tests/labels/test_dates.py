@@ -55,7 +55,7 @@ def test_what_is_no_date_is_refused(text):
     ("text", "seconds"),
     [
         ("-3600", -3600),
-        ("'-1:00:00", -3600),
+        ("-1:00:00", -3600),
         ("−1.5 h", -5400),
         ("+1h 30m", 5400),
         ("365 days, 0:00:05", 365 * 86400 + 5),
@@ -91,7 +91,7 @@ def test_another_date_in_the_table_settles_the_order(tmp_path, other, start):
 
 
 def test_the_roster_includes_both_dates_and_allows_a_return(tmp_path):
-    roster = roster_of(tmp_path, "ash,2005,2010-06-30", "Ash,2012,alive", "NA,NA,2009", "'=Flo,2010-07-01,")
+    roster = roster_of(tmp_path, "ash,2005,2010-06-30 00:00:00", "Ash,2012,alive", "NA,NA,2009", "'=Flo,2010-07-01,")
     names = ["Ash", "NA", "=Flo", "Unlisted"]
     assert roster.possible(names, datetime(2009, 12, 31, 23, 59)) == ["Ash", "NA", "Unlisted"]
     assert roster.possible(names, datetime(2010, 6, 30, 23, 59)) == ["Ash", "Unlisted"]

@@ -73,3 +73,21 @@ def test_the_undated_are_listed_and_the_command_stops(capsys):
     with pytest.raises(SetupError, match="60 have none"):
         cameras_of(origins_of(f"cam{n % 2}/{n}.jpg" for n in range(60)), "captures")
     assert "cam1/1.jpg and 29 more in its folder" in capsys.readouterr().err
+
+
+def test_an_offset_moves_a_typed_day_by_whole_days():
+    found = origins(
+        ["a.mp4,,2020-01-01,-1h", "b.mp4,,2020-01-01,366d", "c.mp4,,2020,-2d"], {f"{n}.mp4": {} for n in "abc"}
+    )
+    assert [origin.period for origin in found.values()] == ["2020-01-01", "2021-01-01", "2020"]
+
+
+@pytest.mark.parametrize("heading", ["clock_offset (h)", "offset_min", "clock ofset", "Recording date"])
+def test_a_column_that_is_nearly_understood_is_never_passed_over(heading):
+    with pytest.raises(SetupError, match="is not understood"):
+        origins(["a.mp4,One,1"], {"a.mp4": NOON}, f"path,camera,{heading}")
+
+
+def test_times_in_different_zones_are_refused():
+    with pytest.raises(SetupError, match="line 3: .* different time zones"):
+        origins(["a.mp4,,2020-01-01T10:00+03:00,", "b.mp4,,2020-01-01T07:10Z,"], {"a.mp4": {}})

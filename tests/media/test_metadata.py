@@ -29,7 +29,7 @@ def video(name, codec="mpeg4", size=(32, 32), edit=bytes, **tags):
         name, "w", options={"movflags": "use_metadata_tags"} if name[-3:] in ("mp4", "mov") else {}
     ) as container:
         container.metadata.update(tags)
-        stream = container.add_stream(codec, 25 if codec == "dvvideo" else 1)
+        stream = container.add_stream(codec, 25 if codec in ("dvvideo", "mpeg2video") else 1)
         stream.codec_context.width, stream.codec_context.height = size
         frame = av.VideoFrame.from_ndarray(np.zeros((*size[::-1], 3), np.uint8), "rgb24")
         for time in (0, 1, None):
@@ -100,10 +100,13 @@ def test_the_time_of_an_export_is_no_date():
         (b"uuid", bytes(16) + b"Exif\0\0II*\0" + EXIF_TIME.encode() + b"\0"),
     ],
 )
-def test_a_makers_own_time_outranks_the_containers(name, content):
+def test_a_makers_own_time_outranks_the_containers_unless_they_are_days_apart(name, content):
     with Path(video("a.mp4", creation_time="2019-07-31T03:05:04Z")).open("ab") as file:
-        file.write(struct.pack(">I4s", 8 + len(content), name) + content)
+        file.write(box := struct.pack(">I4s", 8 + len(content), name) + content)
     assert stamp_of("a.mp4") == WHEN
+    with Path(video("disputed.mp4", creation_time="2021-01-09T03:05:04Z")).open("ab") as file:
+        file.write(box)
+    assert stamp_of("disputed.mp4") == {}
 
 
 @pytest.mark.parametrize(
@@ -143,3 +146,10 @@ def test_dv_keeps_the_time_in_each_frame_whatever_its_container():
     captured = video("a.mov", "dvvideo", (720, 576), lambda _: frame, creation_time="2024-01-05T00:00:00Z")
     assert stamp_of(captured) == WHEN
     assert stamp_of(video("b.dv", "dvvideo", (720, 576))) == {}
+
+
+def test_a_mod_file_has_its_time_in_the_file_beside_it():
+    Path(video("a.mpg", "mpeg2video")).rename("MOV001.MOD")
+    assert stamp_of("MOV001.MOD") == {}
+    Path("MOV001.MOI").write_bytes(b"V6" + bytes.fromhex("00000100 07e3 07 1f 06 05 0fa0").ljust(254, b"\0"))
+    assert stamp_of("MOV001.MOD") == WHEN
