@@ -23,10 +23,14 @@ class State:
 state = State()
 
 
+def printable(text: str) -> str:
+    """Control characters in users' text never reach the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def warn(message: str) -> None:
-    """One line that `--quiet` does not hide. Control characters in users' text never reach the terminal."""
-    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
-    sys.stderr.write(f"{state.command}: {line}\n")
+    """One line that `--quiet` does not hide."""
+    sys.stderr.write(f"{state.command}: {printable(message)}\n")
     sys.stderr.flush()
 
 
@@ -41,6 +45,11 @@ def fail(error: Exception | str, sources: Iterable[str] = ()) -> None:
     for source in sources:
         state.reasons.setdefault(source, str(error))
     warn(str(error))
+
+
+def size(count: float) -> str:
+    """Of bytes."""
+    return f"{count / 2**30:,.1f} GB" if count >= 2**30 else f"{count / 2**20:.1f} MB"
 
 
 def clock(seconds: float) -> str:

@@ -46,6 +46,18 @@ def check_unused(folder: Path) -> None:
         raise unwritable(folder, error) from error
 
 
+def check_writable(folder: Path) -> None:
+    """Without making it."""
+    try:
+        tempfile.TemporaryFile(dir=nearest_folder(folder)).close()
+    except OSError as error:
+        raise unwritable(folder, error) from error
+
+
+def nearest_folder(path: Path) -> Path:
+    return next(own for own in (path, *path.absolute().parents) if own.exists())
+
+
 def fingerprint(path: str | Path) -> str:
     """Knows a file by its content, whatever its name, from its size and a few pieces spread through it."""
     size = Path(path).stat().st_size

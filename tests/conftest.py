@@ -51,6 +51,12 @@ def ccr():
     return run_command
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with patch.dict(os.environ, CCRTOOLS_CACHE=str(tmp_path_factory.mktemp("cache"))):
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _fresh_surroundings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -33,7 +33,7 @@ def enrol(
     """
     from ccrtools.labels.table import checked_name
     from ccrtools.labels.tags import STRANGER
-    from ccrtools.networks.model_file import check_writable, has_identity, read_identity_card
+    from ccrtools.networks.model_file import check_may_write, has_identity, read_identity_card
     from ccrtools.records import write_records
 
     kind = named.kind_in(compute.models)
@@ -50,7 +50,7 @@ def enrol(
         return
     if card and backbone:
         raise SetupError(f"{compute.models} has a {card.role}, whose network stays. Leave --backbone out.")
-    check_writable(compute.models, f"gallery-{kind}", may_replace=True)
+    check_may_write(compute.models, f"gallery-{kind}", may_replace=True)
     from ccrtools.networks.gallery import Gallery
     from ccrtools.training import enrol as enrolling
     from ccrtools.training.portraits import list_portraits, without_copies

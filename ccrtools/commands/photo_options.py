@@ -48,8 +48,9 @@ class Photos:
     def cropper(self, compute: Compute, reading: "Reading", listing: "Listing") -> "Cropper | None":
         """By the given boxes, else by the model folder's detector, if it has one and the photos need it."""
         from ccrtools.networks.cards import DetectorCard, detector_role
-        from ccrtools.networks.model_file import has_model, read_card_of
+        from ccrtools.networks.model_file import has_model, model_path, read_card_of
         from ccrtools.stages.track import WEAK_SCORE
+        from ccrtools.training.portraits import Cropper
 
         kind = self.kind_in(compute.models)
         if self.whole_frame and self.boxes:
@@ -73,4 +74,4 @@ class Photos:
                 kind, [photos], reading, compute, needs_pixels=True
             )
 
-        return cropped
+        return Cropper(self.boxes or model_path(compute.models, detector_role(kind)), cropped)

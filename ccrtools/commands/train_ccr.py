@@ -4,16 +4,26 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from ccrtools import console
+from ccrtools.commands.label_options import Labelling
 from ccrtools.commands.options import Compute, Sample
-from ccrtools.commands.train_options import Symmetric, Train
+from ccrtools.commands.study_options import Sources
+from ccrtools.commands.train_options import Masks, Symmetric, Train
 from ccrtools.errors import SetupError
 
 
 def train_ccr(
     train: Train,
+    labelling: Labelling,
+    study: Sources,
     sample: Sample,
     compute: Compute,
-    labels: Annotated[Path, Argument(metavar="LABELS", help="The label table, or a folder of stills for each name.")],
+    labels: Annotated[
+        list[Path],
+        Argument(
+            metavar="LABELS",
+            help="Label tables, other programs' files, corrections, or folders of stills for each name.",
+        ),
+    ],
     preset: Annotated[
         Literal["best", "paper", "baseline"] | None,
         Option(
@@ -24,6 +34,7 @@ def train_ccr(
         bool, Option("--frozen", help="Leave the recogniser's backbone as it is, and train only its last layer.")
     ] = False,
     symmetric: Symmetric = False,
+    mask: Masks = None,
     earlier: Annotated[
         Path | None, Option("--from", metavar="DIR", help="Go on from the model in this folder.")
     ] = None,
@@ -51,10 +62,13 @@ def train_ccr(
             raise SetupError("--from keeps the earlier model's --preset and --count-width. Leave them out.")
         preset = read_card(earlier).preset  # type: ignore[assignment]
     train.check_writable(compute.models, "ccr")
+    material = train.material(labels, labelling.tags, study)
     reading, runtime = sample.reading(), compute.runtime()
     from ccrtools.training import ccr
     from ccrtools.training.recipe import Recipe
 
-    recipe = Recipe(preset or "best", frozen, symmetric, count_width, max_count, earlier, **train.basics())
-    card = ccr.train_ccr(labels, train.val, compute.models, recipe, compute.tuned(reading, runtime), runtime)
+    recipe = Recipe(
+        preset or "best", frozen, symmetric, count_width, max_count, earlier, mask=material.mask(mask), **train.basics()
+    )
+    card = ccr.train_ccr(material, compute.models, recipe, compute.tuned(reading, runtime), runtime)
     console.note(f"saved model {card.id} in {compute.models}")

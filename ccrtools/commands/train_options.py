@@ -1,12 +1,28 @@
 """Options that mean the same in every `train` command."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-BoxTable = Annotated[Path, Argument(metavar="BOXES", help="The box table.")]
+from ccrtools.commands.study_options import Sources
+
+if TYPE_CHECKING:
+    from ccrtools.training.material import L, Material
+
+BoxTable = Annotated[list[Path], Argument(metavar="BOXES", help="Box tables, or other programs' files of boxes.")]
+Cache = Annotated[
+    Path | None,
+    Option(envvar="CCRTOOLS_CACHE", metavar="DIR", help="Where samples are kept. By default the user's cache folder."),
+]
+Masks = Annotated[
+    list[str] | None,
+    Option(
+        metavar="PART", help="Blank a banner, now and whenever the model is used: bottom:8%, top:40 or x1,y1,x2,y2."
+    ),
+]
 Backbone = Annotated[str | None, Option(metavar="NAME|FILE", help="A timm name, or a local file of weights.")]
 Size = Annotated[
     int | None,
@@ -30,23 +46,37 @@ class Train:
     seed: Annotated[
         int, Option(min=0, max=2**32, metavar="N", help="The same seed gives the same model on the same machine.")
     ] = 0
-    cache: Annotated[
-        Path | None, Option(metavar="DIR", help="Where samples are kept meanwhile. By default the temporary folder.")
-    ] = None
+    cache: Cache = None
     cache_gb: Annotated[
         float,
         Option(
-            min=0.001, max=1e5, metavar="GB", help="The most that samples may take. Beyond it they are thinned evenly."
+            min=0.001,
+            max=1e5,
+            metavar="GB",
+            help="The most that the cache may hold. Samples are thinned evenly to fit.",
         ),
-    ] = 8
+    ] = 16
     force: Annotated[bool, Option("--force", help="Replace the model that is in the model folder.")] = False
 
     def check_writable(self, folder: Path, role: str) -> None:
-        from ccrtools.networks.model_file import check_writable
+        from ccrtools.networks.model_file import check_may_write
 
-        check_writable(folder, role, self.force)
+        check_may_write(folder, role, self.force)
 
     def basics(self) -> dict[str, Any]:
         """The fields that every recipe has."""
-        own = {"backbone": self.backbone, "epochs": self.epochs, "seed": self.seed}
-        return own | {"cache_bytes": int(self.cache_gb * 2**30), "cache_folder": self.cache}
+        from ccrtools.training.cache import CacheFolder, default_folder
+
+        cache = CacheFolder(self.cache or default_folder(), int(self.cache_gb * 2**30))
+        return {"backbone": self.backbone, "epochs": self.epochs, "seed": self.seed, "cache": cache}
+
+    def material(self, paths: list[Path], read: "Callable[[list[Path]], list[L]]", study: Sources) -> "Material[L]":
+        """The labels, which `read` reads, with their footage at hand."""
+        from ccrtools.training.material import Material, check_at_hand, groupings_of
+
+        check_at_hand(name := ", ".join(map(str, paths)), training := read(paths))
+        if self.val:
+            check_at_hand(self.val, held := read([self.val]))
+            return Material(name, training, self.val.name, held)
+        origins = study.origins(str(one.path) for one in training) if study.sources else {}
+        return Material(name, training, groupings=groupings_of(origins))

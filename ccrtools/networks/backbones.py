@@ -1,6 +1,5 @@
 """timm backbones behind one interface: 8-bit RGB in, feature maps out."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from ccrtools.errors import SetupError, cause_of
+from ccrtools.networks.hub import fetched
 
 RESNET18, VGG16, DINOV2 = "resnet18.tv_in1k", "vgg16.tv_in1k", "vit_small_patch14_dinov2.lvd142m"
 WEIGHT_SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")
@@ -32,16 +32,12 @@ def pretrained(name_or_file: str) -> Pretrained:
     path = Path(name_or_file)
     if path.is_file() or path.suffix in WEIGHT_SUFFIXES:
         return _from_file(path)
-    if not timm.is_model(name_or_file):
-        raise SetupError(f"--backbone {name_or_file}: neither a timm model nor a file. Try {RESNET18}.")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    file = str(fetched(name_or_file))
     try:
-        return Pretrained(name_or_file, timm.create_model(name_or_file, pretrained=True).state_dict())
-    except Exception as error:  # the hub's errors share no base class
-        raise SetupError(
-            f"{name_or_file}: its weights cannot be fetched ({cause_of(error)}). "
-            "Fetch them on a machine with a network, and give the file as --backbone."
-        ) from error
+        model = timm.create_model(name_or_file, pretrained=True, pretrained_cfg_overlay={"file": file})
+    except SafetensorError as error:
+        raise SetupError(f"{file}: damaged. Remove its folder, and run `ccrtools doctor --fetch`.") from error
+    return Pretrained(name_or_file, model.state_dict())
 
 
 def _from_file(path: Path) -> Pretrained:
@@ -67,6 +63,8 @@ def _likely_architectures(path: Path) -> Iterator[str]:
 
 
 def _create(name: str, **options: Any) -> Any:
+    if ":" in name:  # timm would take it for an address
+        raise SetupError(f"backbone {name}: not one of timm's own. Train the model again.")
     try:
         model = timm.create_model(name, num_classes=0, **options)
     except RuntimeError as error:

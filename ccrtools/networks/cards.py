@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ccrtools.errors import SetupError
 from ccrtools.files import fingerprint
+from ccrtools.networks.mask import Mask
 from ccrtools.records import Record, Region, place_of, regions_of, require
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ class Card(AnyCard):
     calibration: list[float] = field(default_factory=list)
     least_likeness: dict[str, float] = field(default_factory=dict)
     """An animal whose best views are less like an individual than this may be a stranger, and is not given the name."""
+    mask: Mask = field(default_factory=list)
 
     role = "ccr"
 
@@ -113,6 +115,7 @@ class DetectorCard(AnyCard):
     usual_box: float = 64.0
     """The side of a middling training box, as the network sees it."""
     calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
+    mask: Mask = field(default_factory=list)
 
     @property
     def role(self) -> str:
@@ -207,3 +210,11 @@ def identity_role(kind: str, is_gallery: bool) -> str:
 
 def detector_role(kind: str) -> str:
     return f"detector-{kind}"
+
+
+CARD_TYPES: dict[str, type[AnyCard]] = (
+    {"ccr": Card, "tracker": TrackerCard}
+    | {detector_role(kind): DetectorCard for kind in KINDS}
+    | {identity_role(kind, is_gallery): IdentityCard for kind in KINDS for is_gallery in (True, False)}
+)
+"""By role."""

@@ -1,7 +1,6 @@
 """The model file: weights in safetensors, and a card that says what they are. Cards are read without torch."""
 
 import hashlib
-import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -10,7 +9,7 @@ import orjson
 from safetensors import SafetensorError, safe_open
 
 from ccrtools.errors import SetupError
-from ccrtools.files import unwritable, write_durably, written_whole
+from ccrtools.files import check_writable, write_durably, written_whole
 from ccrtools.networks.cards import AnyCard, Card, IdentityCard, identity_role
 
 if TYPE_CHECKING:
@@ -18,7 +17,8 @@ if TYPE_CHECKING:
 
 C = TypeVar("C", bound=AnyCard)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 has no `mask`, and reads as having an empty one."""
 MADE_BY = {
     "ccr": "train ccr LABELS",
     "detector-face": "train detector BOXES --kind face",
@@ -44,11 +44,13 @@ def has_identity(folder: Path, kind: str) -> bool:
 
 
 def has_model(folder: Path, role: str) -> bool:
-    return _path(folder, role).is_file()
+    return model_path(folder, role).is_file()
 
 
 def read_card_of(folder: Path, role: str, card_type: type[C]) -> C:
-    path = _path(folder, role)
+    path = model_path(folder, role)
+    if not path.is_file() and checkpoints_of(folder, role).exists():
+        raise SetupError(f"{folder}: its {role} model is unfinished. Wait, or run the same `ccrtools train` again.")
     if not path.is_file():
         raise SetupError(
             f"no {path.name} in {folder}. Make it with `ccrtools {MADE_BY[role]}`, or point to it with --models."
@@ -69,7 +71,7 @@ def read_card_of(folder: Path, role: str, card_type: type[C]) -> C:
 def read_weights(folder: Path, role: str = "ccr") -> "dict[str, Tensor]":
     from safetensors.torch import load_file
 
-    path = _path(folder, role)
+    path = model_path(folder, role)
     try:
         weights = load_file(path)
         with safe_open(path, "numpy") as file:
@@ -82,18 +84,15 @@ def read_weights(folder: Path, role: str = "ccr") -> "dict[str, Tensor]":
 
 def checksum_of(folder: Path, role: str) -> str:
     """Of the card and the weights, as the file states it. `read_weights` holds it to that."""
-    with safe_open(_path(folder, role), "numpy") as file:
+    with safe_open(model_path(folder, role), "numpy") as file:
         return file.metadata().get("sha256", "")
 
 
-def check_writable(folder: Path, role: str, may_replace: bool) -> None:
+def check_may_write(folder: Path, role: str, may_replace: bool) -> None:
     """Before training, so that hours of it are not lost at the end."""
-    if (path := _path(folder, role)).exists() and not may_replace:
+    if (path := model_path(folder, role)).exists() and not may_replace:
         raise SetupError(f"{path} already exists. Replace it with --force, or give --models another folder.")
-    try:
-        tempfile.TemporaryFile(dir=next(p for p in (folder, *folder.absolute().parents) if p.exists())).close()
-    except OSError as error:
-        raise unwritable(folder, error) from error
+    check_writable(folder)
 
 
 def write_model(folder: Path, card: C, weights: "dict[str, Tensor]") -> C:
@@ -102,12 +101,16 @@ def write_model(folder: Path, card: C, weights: "dict[str, Tensor]") -> C:
     weights = {key: tensor.detach().cpu().contiguous() for key, tensor in weights.items()}
     card = replace(card, id=_checksum(weights, _text_of(card))[:8])
     metadata = {"ccrtools": _text_of(card), "sha256": _checksum(weights, _text_of(card))}
-    with written_whole(_path(folder, card.role)) as draft:
+    with written_whole(model_path(folder, card.role)) as draft:
         write_durably(draft, save(weights, metadata))
     return card
 
 
-def _path(folder: Path, role: str) -> Path:
+def checkpoints_of(folder: Path, role: str) -> Path:
+    return folder / f"{role}.unfinished"
+
+
+def model_path(folder: Path, role: str) -> Path:
     return folder / f"{role}.safetensors"
 
 

@@ -19,12 +19,15 @@ from ccrtools.errors import SetupError, cause_of
 from ccrtools.media.picture import Size, View
 from ccrtools.networks.backbones import Backbone
 from ccrtools.networks.folding import folded
+from ccrtools.networks.mask import Mask, blank
 from ccrtools.networks.on_card import resized_on
 from ccrtools.threads import cores, map_ahead, seat_on_node
 
 T = TypeVar("T")
 R = TypeVar("R")
 N = TypeVar("N", bound=nn.Module)
+Place = tuple[Size, Sequence[float] | None]
+"""The size of a frame, and a box in it; None is all of it."""
 
 MOST_CPU_WORKERS, CARD_WORKERS = 8, 2
 CPU_BATCH, CARD_BATCH = 4, 32
@@ -80,11 +83,20 @@ class Runtime:
                 backbone.body.to(self.dtype)
         return cast(N, result)
 
-    def inputs(self, views: Sequence[View], size: Size) -> Tensor:
-        """Pictures, or boxes of them, as a network takes them: N x 3 x H x W on the device, valued 0 to 255."""
+    def inputs(
+        self, views: Sequence[View], size: Size, mask: Mask | None = None, places: Iterable[Place] = ()
+    ) -> Tensor:
+        """Pictures, or boxes of them, as a network takes them: N x 3 x H x W on the device, valued 0 to 255.
+
+        A mask needs the place of each view.
+        """
         if self.resizes_on_card:
-            return resized_on(self.device, views, size)
-        return self.upload(np.stack([picture.resized(size, box) for picture, box in views]))
+            pixels = resized_on(self.device, views, size)
+        else:
+            pixels = self.upload(np.stack([picture.resized(size, box) for picture, box in views]))
+        for own, place in zip(pixels, places, strict=True) if mask else ():
+            blank(own.permute(1, 2, 0), mask or [], *place)
+        return pixels
 
     def upload(self, pixels: np.ndarray) -> Tensor:
         """From N x H x W x 3 in main memory."""

@@ -40,7 +40,10 @@ def save_society(society: Society, out: Path) -> None:
         title = f"{len(network.groups.window):,} groups, in windows of {society.windows.seconds:g} s"
         plot_network(folder / "network.png", network, order, top, f"{label}: {title}" if label else title)
     if society.comparisons:
-        rows = ([*[label] * bool(society.by), found.measure, *map(_figure, found[1:])] for label, found in _agreements(society))
+        rows = (
+            [*[label] * bool(society.by), found.measure, *map(_figure, found[1:])]
+            for label, found in _agreements(society)
+        )
         write_table([*filter(None, [society.by]), *Agreement._fields], rows, out / "agreement.csv")
     write_edges(society, out / "edges.csv")
 

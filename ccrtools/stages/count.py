@@ -8,6 +8,7 @@ from torch import Tensor
 from ccrtools.errors import SetupError
 from ccrtools.networks.cards import Card, Network
 from ccrtools.networks.ccr import Classifier, Model, PeakCounter
+from ccrtools.records import size_of
 from ccrtools.stages.cam import Cam
 from ccrtools.stages.crop import peaks_in
 from ccrtools.stages.frame import Frame, frame_batches
@@ -21,7 +22,8 @@ def count_frames(frames: Iterable[Frame], model: Model, only_missing_cam: bool =
     recogniser = model.recogniser if model.card.sure_peak > threshold else None
 
     def counted(frames: list[Frame]) -> list[tuple[int, Cam]]:
-        pixels = model.runtime.inputs([(frame.whole, None) for frame in frames], size)
+        places = ((size_of(frame.record), None) for frame in frames)
+        pixels = model.runtime.inputs([(frame.whole, None) for frame in frames], size, model.card.mask, places)
         if isinstance(network, Classifier):
             return classes_and_cams(network, pixels, threshold)
         cams = _peak_cams(network, pixels, threshold)

@@ -51,7 +51,9 @@ class Finder:
         found = {}
         for size, own in places.items():
             views: list[View] = [(looks[place][0].whole, looks[place][1]) for place in own]
-            for place, rows in zip(own, self.network(self.runtime.inputs(views, size)), strict=True):
+            windows = ((size_of(looks[place][0].record), looks[place][1]) for place in own)
+            pixels = self.runtime.inputs(views, size, self.card.mask, windows)
+            for place, rows in zip(own, self.network(pixels), strict=True):
                 found[place] = self._in_frame(rows.cpu().numpy().astype(float), looks[place])
         return [found[place] for place in range(len(looks))]
 

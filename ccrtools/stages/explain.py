@@ -15,7 +15,7 @@ from ccrtools.networks.excitation import excitation, layer_of
 from ccrtools.records import Record, Region, names_of
 from ccrtools.stages.frame import Attention, Frame, frame_batches
 from ccrtools.stages.localise import checked_names
-from ccrtools.stages.recognise import views_of
+from ccrtools.stages.recognise import recogniser_inputs, views_of
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def explain_frames(frames: Iterable[Frame], model: Model, question: Question) ->
         ]
         for start in range(0, len(cases), model.runtime.batch):
             some = cases[start : start + model.runtime.batch]
-            pixels = model.runtime.inputs([view for _, _, view, _ in some], card.recogniser.size)
+            pixels = recogniser_inputs([case[:3] for case in some], model)
             given = [name for *_, name in some]
             likeliest = network(pixels)[:, : len(card.names)].argmax(1).tolist() if None in given else []
             outputs = [likeliest[i] if name is None else card.names.index(name) for i, name in enumerate(given)]

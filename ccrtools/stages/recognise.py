@@ -10,7 +10,7 @@ from torch import Tensor
 from ccrtools.media.picture import Picture, View
 from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Classifier, Model
-from ccrtools.records import Region
+from ccrtools.records import Region, size_of
 from ccrtools.stages.frame import Frame, box_of, frame_batches
 from ccrtools.stages.naming import name_frame
 from ccrtools.stages.pooling import SMOOTH_SECONDS, Seen, pooled
@@ -70,10 +70,15 @@ def over_regions(
 ) -> list[tuple[Frame, list[Region], list[T]]]:
     """Each frame with its regions, and what `work` makes of each region's pixels at the recogniser's size."""
     found = [views_of(frame, model.card) for frame in batch]
-    views = [view for pairs in found for _, view in pairs]
-    most, size = model.runtime.batch * CROPS_A_FRAME, model.card.recogniser.size
-    made = (x for at in range(0, len(views), most) for x in work(model.runtime.inputs(views[at : at + most], size)))
+    cases = [(frame, region, view) for frame, pairs in zip(batch, found, strict=True) for region, view in pairs]
+    most = model.runtime.batch * CROPS_A_FRAME
+    made = (x for at in range(0, len(cases), most) for x in work(recogniser_inputs(cases[at : at + most], model)))
     return [(f, [r for r, _ in pairs], [next(made) for _ in pairs]) for f, pairs in zip(batch, found, strict=True)]
+
+
+def recogniser_inputs(cases: Sequence[tuple[Frame, Region, View]], model: Model) -> Tensor:
+    places = ((size_of(frame.record), region["box"]) for frame, region, _ in cases)
+    return model.runtime.inputs([view for _, _, view in cases], model.card.recogniser.size, model.card.mask, places)
 
 
 def views_of(frame: Frame, card: Card) -> list[tuple[Region, View]]:

@@ -1,23 +1,24 @@
 """The second pass over the footage: a crop of each animal that the counter finds, at full resolution."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import console
 from ccrtools.networks.ccr import PeakCounter
+from ccrtools.networks.mask import blanked
 from ccrtools.records import Record, clip_box
-from ccrtools.stages.crop import crop_frames
 from ccrtools.stages.frame import box_of
 from ccrtools.stages.pixels import with_pixels
-from ccrtools.training.cache import PixelCache
+from ccrtools.training.cache import Order, PixelCache
 from ccrtools.training.job import Job
-from ccrtools.training.samples import Rows, spread
+from ccrtools.training.samples import FRAMES_SHARE, Rows, spread
 
 MARGIN = 1.25  # a training crop is this much larger than its region, so that it can be shifted and turned
 FAINT_PEAK = 0.05
-MOST_VALIDATION_SHARE = 0.3  # of the cache
+MOST_VALIDATION_SHARE = 0.3  # of the cache for crops
 
 
 @dataclass(frozen=True)
@@ -33,28 +34,32 @@ class Crops:
 
 def animal_crops(job: Job, counter: PeakCounter) -> tuple[Crops, Crops]:
     """For training, as many peaks as the frame has tags, and one more as a decoy; for validation, what `crop` gives."""
-    counts, side = job.samples.truth.count, job.card.recogniser.width
-    training = [frame.record for frame in crop_frames(job.counted(counter, job.split.training), FAINT_PEAK)]
-    for record, count in zip(training, counts[job.split.training], strict=True):
+    training = job.cropped("training regions", counter, job.split.training, FAINT_PEAK)
+    for record, count in zip(training, job.samples.truth.count[job.split.training], strict=True):
         sure = sum(region["score"] > job.card.map_threshold for region in record["regions"])
         del record["regions"][sure if count < 0 else count + 1 :]
-    validation = [frame.record for frame in crop_frames(job.counted(counter, job.split.validation))]
-    job.samples.cache.close()
-    padded = round(side * MARGIN)
+    validation = job.cropped("validation regions", counter, job.split.validation)
     return (
-        _cut(
-            job, job.split.training, training, job.recipe.new_cache((padded, padded), 1 - MOST_VALIDATION_SHARE), MARGIN
-        ),
-        _cut(job, job.split.validation, validation, job.recipe.new_cache((side, side), MOST_VALIDATION_SHARE), 1),
+        cut_crops(job, "crops to train on", training, 1 - MOST_VALIDATION_SHARE, MARGIN),
+        cut_crops(job, "crops to validate on", validation, MOST_VALIDATION_SHARE),
     )
 
 
-def _cut(job: Job, rows: Rows, records: list[Record], cache: PixelCache, margin: float) -> Crops:
-    regions = sum(len(record["regions"]) for record in records)
-    chosen = spread(np.arange(len(rows)), max(len(rows) * cache.capacity // max(regions, cache.capacity), 1))
-    wanted = (records[place] | {"row": int(rows[place])} for place in chosen)
+def cut_crops(job: Job, what: str, records: list[Record], share: float = 1.0, margin: float = 1.0) -> Crops:
+    """Of as many of the records, evenly spread, as that share of the cache for crops will hold."""
+    side, share = round(job.card.recogniser.width * margin), share * (1 - FRAMES_SHARE)
+    regions, capacity = sum(len(r["regions"]) for r in records), job.recipe.cache.capacity((side, side), share)
+    most = max(len(records) * capacity // max(regions, capacity), 1)
+    wanted = [records[place] for place in spread(np.arange(len(records)), most)]
+    recipe = wanted, margin, job.card.mask, job.reading.decoding.decoder
+    order = Order(what, dict.fromkeys(r["source"] for r in wanted), recipe, (side, side), regions, share)
+    cache, (kept, boxes) = job.recipe.cache.filled(order, partial(_fill, job, wanted, margin))
+    return Crops(np.array([record["row"] for record in kept], int), kept, cache, np.reshape(boxes, (-1, 4)))
+
+
+def _fill(job: Job, wanted: list[Record], margin: float, cache: PixelCache) -> tuple[list[Record], list[list[float]]]:
     kept: list[Record] = []
-    boxes: list[NDArray[np.float64]] = []
+    boxes: list[list[float]] = []
     with console.progress("cutting crops") as advance:
         for frame in with_pixels(wanted, job.reading, lambda record: record["regions"]):
             if len(boxes) + len(frame.record["regions"]) > cache.capacity:
@@ -62,9 +67,10 @@ def _cut(job: Job, rows: Rows, records: list[Record], cache: PixelCache, margin:
             for region in frame.record["regions"]:
                 box = np.array(box_of(region))
                 spare = (box[2:] - box[:2]) * (margin - 1) / 2
-                outer = clip_box(box + np.append(-spare, spare), frame.whole.size)
-                cache[len(boxes)] = frame.whole.resized(cache.size, outer)
-                boxes.append((box - outer[:2] * 2) * np.tile(cache.size / np.subtract(outer[2:], outer[:2]), 2))
+                outer = clip_box(box + np.append(-spare, spare), size := frame.whole.size)
+                cache[len(boxes)] = blanked(frame.whole.resized(cache.size, outer), job.card.mask, size, outer)
+                scale = np.tile(cache.size / np.subtract(outer[2:], outer[:2]), 2)
+                boxes.append(((box - outer[:2] * 2) * scale).tolist())
             kept.append(frame.record)
-            advance(len(kept) / len(chosen), len(kept))
-    return Crops(np.array([record["row"] for record in kept], int), kept, cache, np.array(boxes).reshape(-1, 4))
+            advance(len(kept) / len(wanted), len(kept))
+    return kept, boxes

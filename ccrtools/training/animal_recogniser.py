@@ -1,7 +1,7 @@
 """Training the recogniser of single animals, and calibrating it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
@@ -18,7 +18,8 @@ from ccrtools.stages.naming import SHARPNESS
 from ccrtools.training.animal_crops import Crops, animal_crops
 from ccrtools.training.augment import boxed, degraded, mirroring, recoloured, strangely_coloured, window
 from ccrtools.training.job import Job
-from ccrtools.training.loop import Batch, Schedule, fit, shuffled
+from ccrtools.training.lesson import Lesson, Sample
+from ccrtools.training.loop import Schedule, fit
 from ccrtools.training.peak_counter import NOBODY_FOUND
 from ccrtools.training.summary import Validated
 from ccrtools.training.trust import calibrated_card, chosen_sure_peak, upheld, validated
@@ -47,17 +48,25 @@ def train_animal_recogniser(job: Job, counter: PeakCounter, recogniser: Classifi
             scores = validated(job.card, validation.records, _outputs(job, recogniser, validation)).scores
             return mean_average_precision(scores, held.present, held.scored)
 
+        def whose(task: str, make: Callable[[], np.ndarray]) -> np.ndarray:
+            return job.course.remembered(task, lambda: torch.from_numpy(make())).numpy()
+
         recogniser.backbone.freeze_early_layers()
         loss = _loss(recogniser, job.kept)
-        targets = first_targets(_outputs(job, Features(recogniser.backbone), training), training.records, truth)
+        targets = whose(
+            "first names",
+            lambda: first_targets(_outputs(job, Features(recogniser.backbone), training), training.records, truth),
+        )
         steps = max(math.ceil(len(targets) / BATCH), FEWEST_STEPS_AN_EPOCH)
         if first := math.floor(job.recipe.passes * FIRST_SHARE):
             schedule = Schedule("recogniser, first pass", steps * first, RATE, HEAD_RATE)
-            fit(recogniser, _batches(job, training, targets), loss, schedule, job.runtime)
-            targets = targets_from(SHARPNESS * _outputs(job, recogniser, training), training.records, truth)
+            fit(recogniser, _lesson(job, training, targets), loss, schedule, job.course)
+            targets = whose(
+                "names", lambda: targets_from(SHARPNESS * _outputs(job, recogniser, training), training.records, truth)
+            )
         epochs = job.recipe.passes - first
         schedule = Schedule("recogniser", steps * epochs, RATE, HEAD_RATE, epochs)
-        epoch = fit(recogniser, _batches(job, training, targets), loss, schedule, job.runtime, validate)
+        epoch = fit(recogniser, _lesson(job, training, targets), loss, schedule, job.course, validate)
         outputs = _outputs(job, recogniser, validation)
         sure_peak = chosen_sure_peak(validation.records, outputs, held)
         records, outputs = upheld(validation.records, outputs, sure_peak)
@@ -102,16 +111,13 @@ def _view(
     )
 
 
-def _batches(job: Job, crops: Crops, targets: np.ndarray) -> Iterator[Batch]:
+def _lesson(job: Job, crops: Crops, targets: np.ndarray) -> Lesson:
     """Rare individuals are drawn more often, by the square root of their rarity."""
-    rng, size = job.own_rng(), job.card.recogniser.size
     often = targets @ (1 / np.sqrt(targets.sum(0) + 10))
-    slots = np.repeat(np.arange(len(targets)), np.rint(4 * often / often.mean()).astype(int))
 
-    def sample(slot: int) -> Pixels:
-        pixels = _view(crops, slot, size, rng, job.recipe.mirrors)
-        return strangely_coloured(pixels, rng) if targets[slot, -1] > 0.9 and rng.random() < STRANGE_SHARE else pixels
+    def sample(slot: int, rng: np.random.Generator) -> Sample:
+        pixels = _view(crops, slot, job.card.recogniser.size, rng, job.recipe.mirrors)
+        is_strange = targets[slot, -1] > 0.9 and rng.random() < STRANGE_SHARE
+        return strangely_coloured(pixels, rng) if is_strange else pixels, targets[slot].astype(np.float32)
 
-    return (
-        (np.stack([*map(sample, batch)]), targets[batch].astype(np.float32)) for batch in shuffled(slots, BATCH, rng)
-    )
+    return Lesson(np.repeat(np.arange(len(targets)), np.rint(4 * often / often.mean()).astype(int)), BATCH, sample)

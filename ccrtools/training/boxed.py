@@ -2,23 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.labels.boxes import Boxes, read_boxes
+from ccrtools.labels.boxes import Boxes, TrueBox
 from ccrtools.media.picture import Picture, Size
+from ccrtools.networks.mask import blanked
 from ccrtools.records import Record, place_of, size_of
 from ccrtools.stages.frame import Frame
 from ccrtools.stages.pixels import with_pixels
 from ccrtools.stages.read import Reading, first_size
-from ccrtools.training.cache import PixelCache
-from ccrtools.training.provenance import check_at_hand
-from ccrtools.training.samples import Rows, spread
-from ccrtools.training.split import Split, held_out, split_off
+from ccrtools.training.cache import Order, PixelCache
+from ccrtools.training.material import Material
+from ccrtools.training.recipe import BasicRecipe
+from ccrtools.training.samples import spread
+from ccrtools.training.split import Split
 
 Floats = NDArray[np.float64]
 
@@ -42,30 +43,21 @@ class BoxedFrames:
     def frames(self, rows: Iterable[int]) -> Iterator[Frame]:
         return (Frame(dict(self.records[row]), Picture.of(self.cache[row])) for row in rows)
 
-    def split(self, held: Sequence[Boxes], validation: Path | None, seed: int) -> Split:
+    def split(self, material: Material[Boxes], seed: int) -> Split:
         has_box = np.array([len(boxes) > 0 for boxes in self.boxes])
-        if validation is None:
-            blocks = PHOTO_BLOCKS if not any(record["frame"] for record in self.records) else None
-            split = split_off(self.records, np.column_stack([has_box, ~has_box]), seed, blocks)
-        else:
-            split = held_out(self.records, [boxes.path for boxes in held], validation)
+        blocks = PHOTO_BLOCKS if not any(record["frame"] for record in self.records) else None
+        split = material.split(self.records, np.column_stack([has_box, ~has_box]), seed, blocks)
         for use in ("training", "validation"):
             if not has_box[getattr(split, use)].any():
                 raise SetupError(f"no frame for {use} has a box. Label more frames.")
+        console.note(split.summary)
         return split
 
 
-def boxes_at_hand(table: Path) -> list[Boxes]:
-    listed = read_boxes(table)
-    check_at_hand(table, listed)
-    if not any(any(boxes.frames.values()) for boxes in listed):
-        raise SetupError(f"{table}: has no boxes, so there is nothing to learn. Fill in x1, y1, x2 and y2.")
-    return listed
-
-
-def survey(listed: Sequence[Boxes]) -> tuple[Floats, Floats]:
+def survey(material: Material[Boxes]) -> tuple[Floats, Floats]:
     """From some sources: the usual width and height, and box sides as shares of the side of their frame's area."""
-    boxed = [boxes for boxes in listed if any(boxes.frames.values())]
+    if not (boxed := [boxes for boxes in material.training if any(boxes.frames.values())]):
+        raise SetupError(f"{material.name}: has no boxes, so there is nothing to learn. Fill in x1, y1, x2 and y2.")
     sizes, shares = [], []
     for row in spread(np.arange(len(boxed)), SOURCES_LOOKED_AT):
         if size := first_size(str(boxed[row].path)):
@@ -83,26 +75,35 @@ def cache_size(usual: Floats, side: float) -> Size:
     return width, height
 
 
-def read_boxed(listed: Sequence[Boxes], reading: Reading, cache: PixelCache, most: int) -> BoxedFrames:
-    """At most `most` of the listed frames, evenly spread."""
+def read_boxed(listed: Sequence[Boxes], reading: Reading, recipe: BasicRecipe, size: Size, most: int) -> BoxedFrames:
+    """Evenly spread: as many of the listed frames as the cache holds or, unless the recipe gives epochs, `most`."""
     truth = {(str(boxes.path), frame): own for boxes in listed for frame, own in sorted(boxes.frames.items())}
-    keys = list(truth)
-    chosen: Rows = spread(np.arange(len(keys)), min(most, cache.capacity))
+    keys, capacity = list(truth), recipe.cache.capacity(size)
+    chosen = [keys[row] for row in spread(np.arange(len(keys)), capacity if recipe.epochs else min(most, capacity))]
     if len(chosen) < len(keys):
         console.note(f"using {len(chosen):,} of the {len(keys):,} listed frames, evenly spread.")
-    wanted = ({"source": keys[row][0], "frame": keys[row][1]} for row in chosen)
-    result = BoxedFrames([], [], [], cache)
-    with console.progress("reading") as advance:
-        for row, frame in enumerate(with_pixels(wanted, replace(reading, prepared_size=cache.size))):
-            record, own = frame.record, truth[frame.record["source"], frame.record["frame"]]
-            cache[row] = frame.whole.resized(cache.size)
-            result.records.append(record | {"time": record["frame"] / NOMINAL_FPS})
-            result.boxes.append(inside(np.reshape([true.box for true in own], (-1, 4)), record))
-            result.animals.append([true.track or true.individual for true in own])
-            advance((row + 1) / len(chosen), row + 1)
-    if not result.records:
-        raise SetupError("none of the listed frames could be read, so there is nothing to train on.")
-    return result
+
+    def fill(cache: PixelCache) -> list[Record]:
+        records, wanted = [], ({"source": source, "frame": frame} for source, frame in chosen)
+        with console.progress("reading") as advance:
+            for row, frame in enumerate(with_pixels(wanted, replace(reading, prepared_size=size))):
+                cache[row] = blanked(frame.whole.resized(size), recipe.mask, frame.whole.size)
+                records.append(frame.record | {"time": frame.record["frame"] / NOMINAL_FPS})
+                advance((row + 1) / len(chosen), row + 1)
+        if not records:
+            raise SetupError("none of the listed frames could be read, so there is nothing to train on.")
+        return records
+
+    sources = dict.fromkeys(source for source, _ in chosen)
+    order = Order("frames", sources, (chosen, reading.decoding.decoder, recipe.mask), size, len(chosen))
+    cache, records = recipe.cache.filled(order, fill)
+    found = [truth[record["source"], record["frame"]] for record in records]
+    boxes = [inside(_corners(own), record) for own, record in zip(found, records, strict=True)]
+    return BoxedFrames(records, boxes, [[true.track or true.individual for true in own] for own in found], cache)
+
+
+def _corners(boxes: Sequence[TrueBox]) -> Floats:
+    return np.reshape([true.box for true in boxes], (-1, 4))
 
 
 def inside(boxes: Floats, record: Record) -> Floats:

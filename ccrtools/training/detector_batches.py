@@ -1,17 +1,14 @@
 """Windows on labelled frames, changed at random, for training a detector."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.random import Generator
 
-from ccrtools.media.picture import Pixels, Size
+from ccrtools.media.picture import Size
 from ccrtools.networks.cards import SIDE_STEP, DetectorCard
 from ccrtools.stages.overlap import areas
 from ccrtools.training.augment import at_night, mirroring, recoloured, window
 from ccrtools.training.boxed import BoxedFrames, Floats
-from ccrtools.training.loop import Batch, shuffled
-from ccrtools.training.samples import Rows
+from ccrtools.training.lesson import Sample
 
 MOST_ZOOM, MOST_STRETCH = 1.4, 1.15
 SHIFT = 0.12  # of the window, beyond what keeps it full
@@ -27,18 +24,7 @@ def window_size(card: DetectorCard, wanted: int | None, usual: Floats, shares: F
     return (min(side, card.side),) * 2
 
 
-def detector_batches(
-    frames: BoxedFrames, rows: Rows, card: DetectorCard, size: Size, batch: int, rng: Generator
-) -> Iterator[Batch]:
-    for chosen in shuffled(rows, batch, rng):
-        pictures, boxes = zip(*(_changed(frames, row, card, size, rng) for row in chosen), strict=True)
-        padded = np.zeros((batch, max(map(len, boxes)), 4), np.float32)
-        for place, own in enumerate(boxes):
-            padded[place, : len(own)] = own
-        yield np.stack(pictures), padded
-
-
-def _changed(frames: BoxedFrames, row: int, card: DetectorCard, size: Size, rng: Generator) -> tuple[Pixels, Floats]:
+def detector_sample(frames: BoxedFrames, card: DetectorCard, size: Size, row: int, rng: Generator) -> Sample:
     """Places are worked out as shares of the frame, whatever its size in the cache."""
     full, sides = frames.size(row), np.array(size)
     corners = frames.boxes[row].reshape(-1, 2, 2) / full
@@ -57,4 +43,4 @@ def _changed(frames: BoxedFrames, row: int, card: DetectorCard, size: Size, rng:
     is_kept = (areas(clipped) >= LEAST_VISIBLE * areas(moved)) & (clipped[:, 2:] - clipped[:, :2] >= 2).all(1)
     cached = np.array(frames.cache.size)
     pixels = recoloured(window(frames.cache[row], size, centre * cached, scale / cached), rng)
-    return at_night(pixels, rng), clipped[is_kept]
+    return at_night(pixels, rng), clipped[is_kept].astype(np.float32)

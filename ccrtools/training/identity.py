@@ -1,6 +1,7 @@
 """`train identity`: from named photos to a model file."""
 
-from collections.abc import Iterable, Sequence
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +14,15 @@ from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.media.picture import Picture
 from ccrtools.networks.backbones import DINOV2, RESNET18, VGG16, input_side, pretrained
-from ccrtools.networks.cards import IdentityCard, Photo
+from ccrtools.networks.cards import IdentityCard, Photo, identity_role
 from ccrtools.networks.gallery import LIGHTS, Describer, Gallery, build
 from ccrtools.networks.matcher import NOBODY, Matcher
 from ccrtools.networks.runtime import Runtime
+from ccrtools.records import Record
 from ccrtools.stages.read import Reading
 from ccrtools.training.bursts import sketches_of, with_bursts
-from ccrtools.training.cache import PixelCache
+from ccrtools.training.cache import Order, PixelCache
+from ccrtools.training.course import course_of
 from ccrtools.training.enrol import Findings, calibrated_gallery, noting_sources, with_portraits
 from ccrtools.training.identity_teaching import Lessons
 from ccrtools.training.portraits import Cropper, Listing, Portrait, without_copies
@@ -51,15 +54,9 @@ def train_identity(
         raise SetupError(f"tri-attention is built on VGG16, and --backbone is {source.name}. Leave it out.")
     side = input_side(source.name, recipe.side or SIDES.get(arch, SIDE))
 
-    with closing(recipe.new_cache((side, side))) as cache:
-        photos, thumbnails = _cached(
-            without_copies(listing.portraits(reading, cropper), [], findings.add_copy), cache, 0
-        )
-        count = len(photos)
-        if validation:
-            held, more_thumbnails = _cached(validation.portraits(reading, cropper), cache, count)
-            _check_for_copies(held, photos)
-            photos, thumbnails = photos + held, thumbnails + more_thumbnails
+    cache, photos, thumbnails, count = _cached(listing, validation, cropper, recipe, reading, side, findings)
+    plan = recipe.plan, photos, count
+    with closing(cache), course_of(folder, identity_role(recipe.kind, False), plan, recipe.seed, runtime) as course:
         names = sorted({photo.name for photo in photos[:count]} - {NOBODY})
         if len(names) < 2:
             raise SetupError("training needs photos of two individuals or more. For one, use `ccrtools enrol`.")
@@ -76,7 +73,7 @@ def train_identity(
         first = _first_rows(photos, everyone, names, validation is None, rng)
         pictures = len(everyone) * (recipe.epochs or EPOCHS)
         pictures = pictures if recipe.epochs else min(max(pictures, LEAST_PICTURES), MOST_PICTURES)
-        lessons = Lessons(card, cache, targets, recipe.symmetric or card.uses_softmax, runtime, rng)
+        lessons = Lessons(card, cache, targets, recipe.symmetric or card.uses_softmax, course)
 
         def gallery_of(rows: Rows) -> Gallery:
             portraits = (Portrait(photos[r], (Picture.of(cache[r]), None), thumbnails[r]) for r in rows)
@@ -85,30 +82,53 @@ def train_identity(
 
         console.note(f"{len(everyone):,} photos of {len(names)} individuals; {len(everyone) - len(first):,} join later")
         lessons.teach(network, first, round(pictures * FIRST_SHARE), "first round")
-        trials, top1 = _tried(gallery_of(np.arange(len(photos))), first)
+        trials, top1 = course.remembered("trials", lambda: _tried(gallery_of(np.arange(len(photos))), first))
         lessons.teach(network, everyone, round(pictures * (1 - FIRST_SHARE)), "second round")
+        course.team.dismiss_followers()
         photos = [replace(photo, trained_on=photo.name != NOBODY) for photo in photos]
-        gallery = replace(gallery_of(np.arange(count)), trials=trials)
+        gallery = replace(gallery_of(np.arange(count)), trials={light: own.numpy() for light, own in trials.items()})
 
-    gallery = noting_sources(gallery, validation, "validation") if validation else gallery
-    gallery = noting_sources(calibrated_gallery(gallery, 0, findings), listing)
-    findings.warn()
-    if top1 is not None:
-        gallery.card.training["held_out"][LIGHTS[0]]["top1"] = top1
-    gallery.card.training["seed"] = recipe.seed
-    return gallery.save(folder)
+        gallery = noting_sources(gallery, validation, "validation") if validation else gallery
+        gallery = noting_sources(calibrated_gallery(gallery, 0, findings), listing)
+        findings.warn()
+        if top1 is not None:
+            gallery.card.training["held_out"][LIGHTS[0]]["top1"] = top1
+        gallery.card.training["seed"] = recipe.seed
+        return gallery.save(folder)
 
 
-def _cached(portraits: Iterable[Portrait], cache: PixelCache, first: int) -> tuple[list[Photo], list[bytes]]:
-    photos, thumbnails = [], []
-    for slot, portrait in enumerate(portraits, first):
-        if slot >= cache.capacity:
-            raise SetupError(f"the cache holds only {cache.capacity:,} photos. Raise --cache-gb.")
-        picture, box = portrait.view
-        cache[slot] = picture.resized(cache.size, box)
-        photos.append(portrait.photo)
-        thumbnails.append(portrait.thumbnail)
-    return photos, thumbnails
+def _cached(
+    listing: Listing,
+    validation: Listing | None,
+    cropper: Cropper | None,
+    recipe: IdentityRecipe,
+    reading: Reading,
+    side: int,
+    findings: Findings,
+) -> tuple[PixelCache, list[Photo], list[bytes], int]:
+    """The portraits with their thumbnails, those for training first; and how many those are."""
+
+    def fill(cache: PixelCache) -> tuple[list[list[tuple[Record, str]]], list[Record]]:
+        copies, slot, parts = Findings(), 0, list[list[tuple[Record, str]]]()
+        unique = without_copies(listing.portraits(reading, cropper), [], copies.add_copy)
+        for portraits in (unique, validation.portraits(reading, cropper) if validation else ()):
+            parts.append([])
+            for portrait in portraits:
+                if slot >= cache.capacity:
+                    raise SetupError(f"the cache holds only {cache.capacity:,} photos. Raise --cache-gb.")
+                picture, box = portrait.view
+                cache[slot], slot = picture.resized(cache.size, box), slot + 1
+                parts[-1].append((vars(portrait.photo), b64encode(portrait.thumbnail).decode()))
+        return parts, copies.lines
+
+    records = [record for own in (listing, validation) if own for record in (*own.records, *own.others)]
+    sources = [*dict.fromkeys(record["source"] for record in records), *([cropper.source] if cropper else [])]
+    expected = sum(len(record.get("regions", [record])) for record in records)
+    order = Order("photos", sources, (listing, validation), (side, side), expected)
+    cache, ((training, held), findings.lines) = recipe.cache.filled(order, fill)
+    photos = [Photo(**fields) for fields, _ in training + held]
+    _check_for_copies(photos[len(training) :], photos[: len(training)])
+    return cache, photos, [b64decode(thumbnail) for _, thumbnail in training + held], len(training)
 
 
 def _check_for_copies(held: Sequence[Photo], training: Sequence[Photo]) -> None:
@@ -128,13 +148,13 @@ def _first_rows(photos: Sequence[Photo], rows: Rows, names: list[str], holds_bur
     return np.array(sorted(kept))
 
 
-def _tried(gallery: Gallery, seen: Rows) -> tuple[dict[str, np.ndarray], float | None]:
+def _tried(gallery: Gallery, seen: Rows) -> tuple[dict[str, torch.Tensor], float | None]:
     """Trials on the photos not yet seen; and, for the papers' networks, how often their own softmax is right."""
     owners = np.array([photo.name for photo in gallery.card.photos])
     unseen, trials = np.setdiff1d(np.arange(len(owners)), seen), {}
     for light in LIGHTS:
         matcher = Matcher(gallery.in_light(light)[seen], owners[seen].tolist())
-        trials[light] = tried(matcher, gallery.in_light(light)[unseen], owners[unseen].tolist())[0]
+        trials[light] = torch.tensor(tried(matcher, gallery.in_light(light)[unseen], owners[unseen].tolist())[0])
     known = unseen[np.isin(owners[unseen], owners[seen])]
     if not (gallery.card.uses_softmax and len(known)):
         return trials, None

@@ -1,6 +1,5 @@
 """Teaching an identity network the names of cached portraits."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +12,12 @@ from ccrtools.media.picture import Pixels
 from ccrtools.networks.areas import CANDIDATES, candidate_areas
 from ccrtools.networks.cards import IdentityCard
 from ccrtools.networks.gallery import Network
-from ccrtools.networks.runtime import Runtime
 from ccrtools.networks.tri_attention import AREA_SIDE, TriAttention
 from ccrtools.training.augment import at_night, boxed, degraded, mirroring, recoloured, window
 from ccrtools.training.cache import PixelCache
-from ccrtools.training.loop import Batch, Schedule, fit, shuffled
+from ccrtools.training.course import Course
+from ccrtools.training.lesson import Lesson, Sample
+from ccrtools.training.loop import Schedule, fit
 from ccrtools.training.samples import Rows
 
 BATCH = 16
@@ -35,21 +35,21 @@ class Lessons:
     targets: Rows
     """For each cached portrait, the place of its name in `card.taught`."""
     mirrors: bool
-    runtime: Runtime
-    rng: Generator
+    course: Course
     _candidates: np.ndarray | None = None
 
     def teach(self, network: Network, rows: Rows, pictures: int, task: str) -> None:
         steps = -(-pictures // BATCH)
-        keys = self._key_boxes(network, rows, steps) if isinstance(network, TriAttention) and network.selector else None
-        schedule = Schedule(task, steps, *RATES.get(self.card.arch, USUAL_RATES))
-        fit(_WithLoss(network, self.card.uses_softmax), self._batches(rows, keys), None, schedule, self.runtime)
+        keys = None
+        if isinstance(network, TriAttention) and network.selector:
+            keys = self._key_boxes(network, rows, Schedule(f"{task}, selector", steps, SELECTOR_RATE))
 
-    def _batches(self, rows: Rows, keys: np.ndarray | None) -> Iterator[Batch]:
-        rng = self.rng.spawn(1)[0]
-        for chosen in shuffled(rows, BATCH, rng):
-            areas = () if keys is None else (np.stack([self._area(row, keys[row], rng) for row in chosen]),)
-            yield np.stack([self._changed(self.cache[row], rng) for row in chosen]), self.targets[chosen], *areas
+        def sample(row: int, rng: Generator) -> Sample:
+            areas = () if keys is None else (self._area(row, keys[row], rng),)
+            return self._changed(self.cache[row], rng), self.targets[row], *areas
+
+        schedule = Schedule(task, steps, *RATES.get(self.card.arch, USUAL_RATES))
+        fit(_WithLoss(network, self.card.uses_softmax), Lesson(rows, BATCH, sample), None, schedule, self.course)
 
     def _changed(self, pixels: Pixels, rng: Generator) -> Pixels:
         zoom = MOST_ZOOM ** rng.uniform(-0.3, 1) * 1.1 ** rng.uniform(-1, 1, 2)
@@ -63,22 +63,21 @@ class Lessons:
         box = box + rng.uniform(-0.12, 0.12, 4) * np.tile(box[2:] - box[:2], 2)
         return at_night(recoloured(boxed(pixels, box * len(pixels), (AREA_SIDE,) * 2), rng, COLOUR_STRENGTH), rng)
 
-    def _key_boxes(self, network: TriAttention, rows: Rows, steps: int) -> np.ndarray:
+    def _key_boxes(self, network: TriAttention, rows: Rows, schedule: Schedule) -> np.ndarray:
         """Each portrait is segmented once. The selector learns from all its areas, and then chooses one."""
         if self._candidates is None:
             self._candidates = np.stack([candidate_areas(self.cache[row]) for row in range(len(self.targets))])
-        candidates, rng = self._candidates, self.rng.spawn(1)[0]
-        batches = (
-            (
-                np.stack([self._area(r, candidates[r, rng.integers(CANDIDATES)], rng) for r in chosen]),
-                self.targets[chosen],
-            )
-            for chosen in shuffled(rows, 2 * BATCH, rng)
-        )
-        fit(_Selecting(network), batches, cross_entropy, Schedule("selector", steps, SELECTOR_RATE), self.runtime)
+        candidates = self._candidates
+
+        def sample(row: int, rng: Generator) -> Sample:
+            return self._area(row, candidates[row, rng.integers(CANDIDATES)], rng), self.targets[row]
+
+        fit(_Selecting(network), Lesson(rows, 2 * BATCH, sample), cross_entropy, schedule, self.course)
         keys = np.zeros((len(candidates), 4), np.float32)
         for some in np.array_split(rows, -(-len(rows) // BATCH)):
-            inputs = network.backbone.normalised(self.runtime.upload(np.stack([self.cache[row] for row in some])))
+            inputs = network.backbone.normalised(
+                self.course.runtime.upload(np.stack([self.cache[row] for row in some]))
+            )
             keys[some] = network.key_boxes(inputs, torch.from_numpy(candidates[some]).to(inputs.device)).cpu().numpy()
         return keys
 

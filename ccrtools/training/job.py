@@ -10,9 +10,12 @@ from ccrtools.media.picture import Pixels
 from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Model, weights_of
 from ccrtools.networks.runtime import Runtime
+from ccrtools.records import Record
 from ccrtools.stages.count import count_frames
+from ccrtools.stages.crop import crop_frames
 from ccrtools.stages.frame import Frame
 from ccrtools.stages.read import Reading
+from ccrtools.training.course import Course
 from ccrtools.training.recipe import Recipe
 from ccrtools.training.samples import Rows, Samples
 from ccrtools.training.split import Split
@@ -21,18 +24,26 @@ from ccrtools.training.split import Split
 @dataclass
 class Job:
     recipe: Recipe
-    runtime: Runtime
+    course: Course
     reading: Reading
     card: Card
     samples: Samples
     split: Split
-    rng: np.random.Generator
     kept: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     """For each name, whether it is known only from an earlier model."""
 
-    def own_rng(self) -> np.random.Generator:
-        """For a thread that makes batches ahead, so that its pace cannot change anyone's draws."""
-        return self.rng.spawn(1)[0]
+    @property
+    def runtime(self) -> Runtime:
+        return self.course.runtime
+
+    def cropped(self, task: str, counter: nn.Module, rows: Rows, threshold: float | None = None) -> list[Record]:
+        """What `count | crop` makes of samples, each with its `row`."""
+
+        def records() -> list[Record]:
+            frames = crop_frames(self.counted(counter, rows), threshold)
+            return [frame.record | {"row": row} for row, frame in zip(rows.tolist(), frames, strict=True)]
+
+        return self.course.remembered(task, records)
 
     def counted(self, counter: nn.Module, rows: Rows) -> Iterator[Frame]:
         """The `count` stage itself, on samples, with the counter as it now stands and no second look."""

@@ -1,7 +1,6 @@
 """Training as Bain et al. 2019 describe it: a counter of classes, and a multi-label recogniser."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +9,13 @@ from scipy.special import expit
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from ccrtools import console
 from ccrtools.analysis.precision import mean_average_precision
-from ccrtools.stages.crop import crop_frames
-from ccrtools.stages.frame import box_of
-from ccrtools.stages.pixels import with_pixels
+from ccrtools.training.animal_crops import cut_crops
 from ccrtools.training.augment import as_in_the_paper
 from ccrtools.training.cache import PixelCache
 from ccrtools.training.job import Job
-from ccrtools.training.loop import Batch, Schedule, fit, shuffled
+from ccrtools.training.lesson import Lesson, Sample
+from ccrtools.training.loop import Schedule, fit
 from ccrtools.training.samples import Rows
 from ccrtools.training.summary import Validated
 
@@ -35,23 +32,17 @@ def train_class_counter(job: Job, counter: nn.Module) -> None:
     def accuracy() -> float:
         return float((job.outputs(counter, job.samples.pixels, validation).argmax(1) == counts[validation]).mean())
 
-    batches = _batches(job, job.samples.cache, slots, training, counts)
+    lesson = _lesson(job, job.samples.cache, slots, training, counts)
     schedule = _schedule("counter", training, math.ceil(job.recipe.passes / 2))  # longer gave no better crops
-    fit(counter, batches, cross_entropy, schedule, job.runtime, accuracy if len(validation) else None)
+    fit(counter, lesson, cross_entropy, schedule, job.course, accuracy if len(validation) else None)
 
 
 def group_crops(job: Job, counter: nn.Module) -> tuple[PixelCache, Rows]:
     """Every sample's region, cut at full resolution in a second decode; and its slot, or -1 if it could not be read."""
-    rows = np.arange(len(job.samples.records))
-    records = [frame.record | {"row": row} for row, frame in enumerate(crop_frames(job.counted(counter, rows)))]
-    job.samples.cache.close()
-    cache, slots = job.recipe.new_cache(job.card.recogniser.size), np.full(len(rows), -1)
-    with console.progress("cutting crops") as advance:
-        for done, frame in enumerate(with_pixels(records, job.reading), 1):
-            slots[frame.record["row"]] = done - 1
-            cache[done - 1] = frame.whole.resized(cache.size, box_of(frame.record["regions"][0]))
-            advance(done / len(rows), done)
-    return cache, slots
+    slots = np.full(len(job.samples.records), -1)
+    crops = cut_crops(job, "crops", job.cropped("regions", counter, np.arange(len(slots))))
+    slots[crops.rows] = np.arange(len(crops.rows))
+    return crops.cache, slots
 
 
 def train_frame_recogniser(job: Job, recogniser: nn.Module, cache: PixelCache, slots: Rows) -> Validated:
@@ -68,9 +59,9 @@ def train_frame_recogniser(job: Job, recogniser: nn.Module, cache: PixelCache, s
     def validate() -> float:
         return mean_average_precision(scores(), truth.present[held], truth.scored[held])
 
-    batches = _batches(job, cache, slots, training, truth.present.astype(np.float32), truth.taught * weights)
+    lesson = _lesson(job, cache, slots, training, truth.present.astype(np.float32), truth.taught * weights)
     schedule = _schedule("recogniser", training, job.recipe.passes)
-    epoch = fit(recogniser, batches, weighted_bce, schedule, job.runtime, validate)
+    epoch = fit(recogniser, lesson, weighted_bce, schedule, job.course, validate)
     job.card = replace(job.card, training=job.card.training | {"best_epoch": epoch})
     return Validated(scores(), np.ones_like(truth.present[held]))
 
@@ -89,12 +80,10 @@ def _schedule(task: str, rows: Rows, epochs: int) -> Schedule:
     return Schedule(task, math.ceil(len(rows) / BATCH) * epochs, RATE, HEAD_RATE, epochs)
 
 
-def _batches(job: Job, cache: PixelCache, slots: Rows, rows: Rows, *targets: np.ndarray) -> Iterator[Batch]:
-    is_empty, rng = job.samples.truth.count == 0, job.own_rng()
-    return (
-        (
-            np.stack([as_in_the_paper(cache[int(slots[r])], rng, is_empty[r]) for r in batch]),
-            *(t[batch] for t in targets),
-        )
-        for batch in shuffled(rows, min(BATCH, max(len(rows), 2)), rng)
-    )
+def _lesson(job: Job, cache: PixelCache, slots: Rows, rows: Rows, *targets: np.ndarray) -> Lesson:
+    is_empty = job.samples.truth.count == 0
+
+    def sample(row: int, rng: np.random.Generator) -> Sample:
+        return as_in_the_paper(cache[int(slots[row])], rng, is_empty[row]), *(target[row] for target in targets)
+
+    return Lesson(rows, min(BATCH, max(len(rows), 2)), sample)

@@ -1,6 +1,6 @@
 """Training patches for the counter of peaks, with their target maps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -12,7 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from ccrtools.media.picture import Pixels
 from ccrtools.networks.ccr import PEAK_STRIDES
 from ccrtools.training.augment import mirroring, recoloured, strangely_coloured, window
-from ccrtools.training.loop import Batch
+from ccrtools.training.lesson import Lesson, Sample
 from ccrtools.training.outline import Boxes
 from ccrtools.training.samples import Samples
 
@@ -34,27 +34,23 @@ class Guess:
     decoys: Boxes
 
 
-def peak_batches(samples: Samples, guesses: Sequence[Guess], mirrors: bool, rng: Generator) -> Iterator[Batch]:
+def peak_lesson(samples: Samples, guesses: Sequence[Guess], mirrors: bool) -> Lesson:
     """Patches teach more for their cost than whole frames, which are mostly background."""
     large = np.percentile(np.concatenate([_sides(guess.animals).max(1) for guess in guesses]), 90)
     side = int(min(max(SMALLEST_SIDE, 1.6 * large), *samples.cache.size)) // 16 * 16
     peopled = [guess for guess in guesses if len(guess.animals)]
     empty = [guess for guess in guesses if not len(guess.animals)]
-    while True:
-        patches, targets = [], []
-        for _ in range(BATCH):
-            if empty and rng.random() < STRANGE_SHARE:
-                patch, boxes = (
-                    _strange_scenery(samples, empty[int(rng.integers(len(empty)))], side, rng),
-                    np.zeros((0, 4)),
-                )
-            else:
-                patch, boxes = _patch(samples, guesses[int(rng.integers(len(guesses)))], side, mirrors, rng)
-            while rng.random() < PASTE_CHANCE:
-                patch, boxes = _with_pasted(patch, boxes, samples, peopled[int(rng.integers(len(peopled)))], rng)
-            patches.append(recoloured(patch, rng))
-            targets.append(_target(boxes, side))
-        yield np.stack(patches), np.stack(targets)
+
+    def sample(place: int, rng: Generator) -> Sample:
+        if empty and rng.random() < STRANGE_SHARE:
+            patch, boxes = _strange_scenery(samples, empty[int(rng.integers(len(empty)))], side, rng), np.zeros((0, 4))
+        else:
+            patch, boxes = _patch(samples, guesses[place], side, mirrors, rng)
+        while rng.random() < PASTE_CHANCE:
+            patch, boxes = _with_pasted(patch, boxes, samples, peopled[int(rng.integers(len(peopled)))], rng)
+        return recoloured(patch, rng), _target(boxes, side)
+
+    return Lesson(np.arange(len(guesses)), BATCH, sample)
 
 
 def peak_loss(outputs: Tensor, targets: Tensor) -> Tensor:

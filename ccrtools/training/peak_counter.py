@@ -9,6 +9,7 @@ import copy
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from ccrtools.training.first_guesses import first_maps
 from ccrtools.training.guesses import guesses_in
 from ccrtools.training.job import Job
 from ccrtools.training.loop import Schedule, fit
-from ccrtools.training.peak_batches import peak_batches, peak_loss
+from ccrtools.training.peak_batches import Guess, peak_lesson, peak_loss
 from ccrtools.training.samples import Rows, spread
 from ccrtools.training.trust import about_as_good
 from ccrtools.training.whose import Features
@@ -53,27 +54,33 @@ def train_peak_counter(job: Job, counter: PeakCounter, is_new: bool) -> None:
         chosen = spread(
             rows, min(most, FIRST_ROUND_PIXELS // math.prod(job.samples.cache.size)) if is_first else most, number
         )
-        cams = first_maps(job, counter, chosen) if is_first else _cams(job, counter, chosen)
-        guesses = guesses_in(job, chosen, cams, features, fitting_rounds=8 if is_first else 4)
-        if not any(len(guess.animals) for guess in guesses):
-            raise SetupError(NOBODY_FOUND)
-        if is_first:  # a peak that lost out is still often an animal, so only empty frames give decoys
-            guesses = [replace(g, decoys=g.decoys[:0]) if len(g.animals) else g for g in guesses]
         schedule = Schedule(f"counter, round {number + 1} of {len(shares)}", round(steps * share), RATE)
-        batches = peak_batches(job.samples, guesses, job.recipe.mirrors, job.own_rng())
-        fit(counter, batches, peak_loss, schedule, job.runtime)
-    _choose_threshold(job, counter)
+        found = job.course.remembered(f"guesses {number}", partial(_guessed, job, counter, chosen, features, is_first))
+        guesses = [
+            Guess(row, np.reshape(animals, (-1, 4)), np.reshape(decoys, (-1, 4))) for row, animals, decoys in found
+        ]
+        fit(counter, peak_lesson(job.samples, guesses, job.recipe.mirrors), peak_loss, schedule, job.course)
+    job.card = replace(job.card, map_threshold=job.course.remembered("threshold", partial(_threshold, job, counter)))
+
+
+def _guessed(job: Job, counter: PeakCounter, rows: Rows, features: Features, is_first: bool) -> list[list]:
+    """At first a peak that lost out is still often an animal, so only empty frames give decoys."""
+    cams = first_maps(job, counter, rows) if is_first else _cams(job, counter, rows)
+    guesses = guesses_in(job, rows, cams, features, fitting_rounds=8 if is_first else 4)
+    if not any(len(guess.animals) for guess in guesses):
+        raise SetupError(NOBODY_FOUND)
+    return [[g.row, g.animals.tolist(), [] if is_first and len(g.animals) else g.decoys.tolist()] for g in guesses]
 
 
 def _cams(job: Job, counter: PeakCounter, rows: Rows) -> Iterator[Cam]:
     return (Cam.of_record(frame.record) for frame in job.counted(counter, rows))
 
 
-def _choose_threshold(job: Job, counter: PeakCounter) -> None:
+def _threshold(job: Job, counter: PeakCounter) -> float:
     counts = job.samples.truth.count
     rows = spread(job.split.validation[counts[job.split.validation] >= 0], MOST_VALIDATION_SAMPLES)
     heights = [np.array([height for _, height in peaks_in(cam, THRESHOLDS[0])]) for cam in _cams(job, counter, rows)]
     exact = np.array(
         [(own[:, None] > THRESHOLDS).sum(0) == n for own, n in zip(heights, counts[rows], strict=True)]
     ).mean(0)
-    job.card = replace(job.card, map_threshold=float(np.median(about_as_good(THRESHOLDS, exact)).round(3)))
+    return float(np.median(about_as_good(THRESHOLDS, exact)).round(3))

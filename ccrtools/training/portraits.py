@@ -26,15 +26,20 @@ from ccrtools.stages.inputs import Records
 from ccrtools.stages.pixels import with_pixels
 from ccrtools.stages.read import Reading
 from ccrtools.training.boxed import NOMINAL_FPS, inside
-from ccrtools.training.provenance import check_at_hand
+from ccrtools.training.material import check_at_hand
 from ccrtools.training.samples import spread
-
-Cropper = Callable[[Records], Iterable[Frame]]
-"""Gives photos their regions."""
 
 THUMBNAIL_SIDE = 160
 MOST_BOXES_EACH = 60  # from videos, whose frames are near copies
 MOST_PHOTOS = 20_000
+
+
+@dataclass(frozen=True)
+class Cropper:
+    """Gives photos their regions, by the boxes or the detector in `source`."""
+
+    source: Path
+    frames: Callable[[Records], Iterable[Frame]]
 
 
 @dataclass(frozen=True)
@@ -76,9 +81,9 @@ class Listing:
         return any("regions" in record for record in self.records)
 
     def portraits(self, reading: Reading, cropper: Cropper | None) -> Iterator[Portrait]:
-        cropper = None if self.is_boxed else cropper
+        cropper = None if self.is_boxed else cropper  # validation may have boxes where training has none
         if cropper:
-            yield from _cropped(cropper(Records("photos", map(dict, self.records))))
+            yield from _cropped(cropper.frames(Records("photos", map(dict, self.records))))
         for frame in with_pixels([*(() if cropper else self.records), *self.others], reading):
             record = frame.record
             if "regions" not in record:

@@ -1,10 +1,11 @@
 """What a training run is asked for. The presets of `train ccr` are values for the same code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from ccrtools.media.picture import Size
-from ccrtools.training.cache import PixelCache
+from ccrtools.files import fingerprint
+from ccrtools.networks.mask import Mask
+from ccrtools.training.cache import CacheFolder
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,17 @@ class BasicRecipe:
     backbone: str | None = None
     epochs: int | None = None
     seed: int = 0
-    cache_bytes: int = 8 << 30
-    cache_folder: Path | None = None
+    mask: Mask = field(default_factory=list)
+    cache: CacheFolder = field(repr=False)
+    """Not a part of the recipe's `repr`, which tells one training from another: only its cap shapes the model."""
 
-    def new_cache(self, size: Size, share: float = 1.0) -> PixelCache:
-        return PixelCache(size, int(self.cache_bytes * share), self.cache_folder)
+    @property
+    def plan(self) -> object:
+        return (
+            self,
+            self.cache.most_bytes,
+            self.backbone and Path(self.backbone).is_file() and fingerprint(self.backbone),
+        )
 
 
 @dataclass(frozen=True)

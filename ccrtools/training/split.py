@@ -7,16 +7,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.media.sources import is_still
 from ccrtools.records import Record
 from ccrtools.training.samples import Rows
 
 SHARE, MOST_SHARE = 0.18, 0.35
-ENOUGH_GROUPS = 4
+ENOUGH_GROUPS = {"cameras": 3, "days": 2, "folders": 4, "videos": 4, "blocks of time": 2}
 BLOCKS = 6
 GUARD_SECONDS = 1.0
 TRIES = 300
+Groupings = dict[str, dict[str, str]]
+"""For each kind of group that the user has told of, coarsest first: the group of each source."""
 
 
 @dataclass(frozen=True)
@@ -30,18 +33,24 @@ class Split:
         return f"{len(self.training):,} frames to train on; {len(self.validation):,} to validate on ({self.method})"
 
 
-def held_out(records: Sequence[Record], held: Sequence[Path], table: Path) -> Split:
+def held_out(records: Sequence[Record], held: Sequence[Path], table: str) -> Split:
     is_held = np.isin([record["source"] for record in records], list(map(str, held)))
-    return Split(np.flatnonzero(~is_held), np.flatnonzero(is_held), f"the footage in {table.name}")
+    return Split(np.flatnonzero(~is_held), np.flatnonzero(is_held), f"the footage in {table}")
 
 
-def split_off(records: Sequence[Record], present: NDArray[np.bool_], seed: int, blocks: int | None = None) -> Split:
+def split_off(
+    records: Sequence[Record],
+    present: NDArray[np.bool_],
+    seed: int,
+    blocks: int | None = None,
+    told: Groupings | None = None,
+) -> Split:
     """By the largest kind of group that leaves everyone in training, and nearly everyone in validation."""
     tagged = int(present.any(0).sum())
     best: tuple[float, NDArray[np.bool_], NDArray[np.int64], str] | None = None
-    for kind, keys in _groupings(records, blocks or BLOCKS):
+    for kind, keys in _groupings(records, blocks or BLOCKS, told or {}):
         groups = np.unique(keys, return_inverse=True)[1]
-        if groups.max() + 1 >= (2 if kind.startswith("blocks") else ENOUGH_GROUPS):
+        if groups.max() + 1 >= ENOUGH_GROUPS[kind]:
             cost, held = _best_choice(groups, present, np.random.default_rng(seed))
             best = (cost, held, groups, kind) if best is None or cost < best[0] - 1 else best
             if cost < 1 + tagged / 4:
@@ -49,15 +58,19 @@ def split_off(records: Sequence[Record], present: NDArray[np.bool_], seed: int, 
     if best is None:
         raise SetupError("too little footage to keep any back for validation. Tag more, or give --val.")
     _, held, groups, kind = best
+    if told and kind not in told:
+        console.warn(f"no split by {' or '.join(told)} leaves everyone on both sides, so validation will flatter.")
     is_held = held[groups]
     is_training = ~is_held & ~_near(records, is_held)
     return Split(np.flatnonzero(is_training), np.flatnonzero(is_held), f"{held.sum()} of {len(held)} {kind}")
 
 
-def _groupings(records: Sequence[Record], blocks_a_run: int) -> Iterator[tuple[str, list[str]]]:
+def _groupings(records: Sequence[Record], blocks_a_run: int, told: Groupings) -> Iterator[tuple[str, list[str]]]:
     sources = [record["source"] for record in records]
     folders = [str(Path(source).parent) for source in sources]
-    yield "folders", folders
+    yield from ((kind, [groups[source] for source in sources]) for kind, groups in told.items())
+    if "days" not in told:
+        yield "folders", folders
     if not any(map(is_still, set(sources))):
         yield "videos", sources
     runs = [folder if is_still(source) else source for source, folder in zip(sources, folders, strict=True)]

@@ -11,6 +11,7 @@ from torchvision.ops import box_convert, box_iou
 
 from ccrtools import console
 from ccrtools.errors import SetupError
+from ccrtools.labels.boxes import Boxes
 from ccrtools.networks.backbones import RESNET18, has_pyramid, pretrained
 from ccrtools.networks.cards import TrackerCard
 from ccrtools.networks.model_file import write_model
@@ -19,12 +20,13 @@ from ccrtools.networks.siamese import STRIDE, TEMPLATE_SIDE, Siamese
 from ccrtools.stages.overlap import overlaps
 from ccrtools.stages.read import Reading
 from ccrtools.stages.siamese import Searcher
-from ccrtools.training.boxed import BoxedFrames, boxes_at_hand, cache_size, read_boxed, survey
+from ccrtools.training.boxed import BoxedFrames, cache_size, read_boxed, survey
+from ccrtools.training.course import course_of
 from ccrtools.training.loop import Schedule, fit
-from ccrtools.training.provenance import fingerprints, how_made, uses_of
+from ccrtools.training.material import Material, how_made
 from ccrtools.training.recipe import BasicRecipe
 from ccrtools.training.samples import Rows, spread
-from ccrtools.training.tracker_pairs import pair_batches, partners_in
+from ccrtools.training.tracker_pairs import pair_lesson, partners_in
 
 PAIRS, BATCH, MOST_FRAMES = 24_000, 16, 3000
 RATE, HEAD_RATE = 2e-4, 3e-3
@@ -35,11 +37,10 @@ MOST_VALIDATION_BOXES = 300
 
 
 def train_tracker(
-    table: Path, validation: Path | None, folder: Path, recipe: BasicRecipe, reading: Reading, runtime: Runtime
+    material: Material[Boxes], folder: Path, recipe: BasicRecipe, reading: Reading, runtime: Runtime
 ) -> TrackerCard:
     torch.manual_seed(recipe.seed)
-    training, held = boxes_at_hand(table), boxes_at_hand(validation) if validation else []
-    prints, (usual, shares) = fingerprints(training, held), survey(training)
+    usual, shares = survey(material)
     source = pretrained(recipe.backbone or RESNET18)
     if not has_pyramid(source.name, (STRIDE,)):
         raise SetupError(f"--backbone {source.name} gives no fine map. Try a convolutional one: {RESNET18}.")
@@ -48,19 +49,20 @@ def train_tracker(
     network.backbone.freeze_early_layers()
 
     side = np.clip(TEMPLATE_SIDE / 2 / np.quantile(shares, 0.1), LEAST_CACHED_SIDE, MOST_CACHED_SIDE)
-    with closing(recipe.new_cache(cache_size(usual, side))) as cache:
-        frames = read_boxed([*training, *held], reading, cache, cache.capacity if recipe.epochs else MOST_FRAMES)
-        split = frames.split(held, validation, recipe.seed)
-        console.note(split.summary)
-        pairs = recipe.epochs * sum(len(frames.boxes[row]) for row in split.training) if recipe.epochs else PAIRS
-        batches = pair_batches(frames, split.training, BATCH, np.random.default_rng(recipe.seed))
-        fit(_WithLoss(network), batches, None, Schedule("tracker", -(-pairs // BATCH), RATE, HEAD_RATE), runtime)
-        found = _found_again(Searcher.of(network, runtime), frames, split.validation)
+    with course_of(folder, TrackerCard.role, (material.plan, recipe.plan), recipe.seed, runtime) as course:
+        frames = read_boxed(material.listed, reading, recipe, cache_size(usual, side), MOST_FRAMES)
+        with closing(frames.cache):
+            split = frames.split(material, recipe.seed)
+            pairs = recipe.epochs * sum(len(frames.boxes[row]) for row in split.training) if recipe.epochs else PAIRS
+            schedule = Schedule("tracker", -(-pairs // BATCH), RATE, HEAD_RATE)
+            fit(_WithLoss(network), pair_lesson(frames, split.training, BATCH), None, schedule, course)
+            course.team.dismiss_followers()
+            found = _found_again(Searcher.of(network, runtime), frames, split.validation)
 
-    console.note(f"on validation, it finds {found:.1%} of animals again after a jump of half their size")
-    made = how_made(recipe.seed, split) | {"found_again": found}
-    card = TrackerCard(source.name, used_for=uses_of(prints, frames.records, split), training=made)
-    return write_model(folder, card, network.state_dict())
+        console.note(f"on validation, it finds {found:.1%} of animals again after a jump of half their size")
+        made = how_made(recipe.seed, split) | {"found_again": found}
+        card = TrackerCard(source.name, used_for=material.uses(frames.records, split), training=made)
+        return write_model(folder, card, network.state_dict())
 
 
 class _WithLoss(nn.Module):

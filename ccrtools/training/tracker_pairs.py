@@ -1,7 +1,6 @@
 """Pairs of views of one animal, for training the Siamese tracker."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -12,7 +11,7 @@ from ccrtools.networks.siamese import SEARCH_SIDE, TEMPLATE_SIDE, context_side
 from ccrtools.records import Record
 from ccrtools.training.augment import degraded, mirroring, recoloured, window
 from ccrtools.training.boxed import BoxedFrames, Floats
-from ccrtools.training.loop import Batch, shuffled
+from ccrtools.training.lesson import Lesson, Sample
 from ccrtools.training.samples import Rows
 
 Place = tuple[int, int]
@@ -37,18 +36,16 @@ def partners_in(frames: BoxedFrames, rows: Rows) -> dict[Place, list[Place]]:
     return {place: group for group in same.values() for place in group}
 
 
-def pair_batches(frames: BoxedFrames, rows: Rows, size: int, rng: Generator) -> Iterator[Batch]:
+def pair_lesson(frames: BoxedFrames, rows: Rows, batch: int) -> Lesson:
     """Search pictures, templates, and the true boxes as the network's anchors have them; a width of 0 for none."""
     partners = partners_in(frames, rows)
     places = list(partners)
-    for chosen in shuffled(np.arange(len(places)), size, rng):
-        pairs = [_pair(frames, places[at], partners[places[at]], rows, rng) for at in chosen]
-        yield tuple(np.stack(part) for part in zip(*pairs, strict=True))
+    return Lesson(
+        np.arange(len(places)), batch, lambda at, rng: _pair(frames, places[at], partners[places[at]], rows, rng)
+    )
 
 
-def _pair(
-    frames: BoxedFrames, place: Place, partners: list[Place], rows: Rows, rng: Generator
-) -> tuple[np.ndarray, ...]:
+def _pair(frames: BoxedFrames, place: Place, partners: list[Place], rows: Rows, rng: Generator) -> Sample:
     row, (later_row, later_number) = place[0], partners[rng.integers(len(partners))]
     box, later = frames.boxes[row][place[1]], frames.boxes[later_row][later_number]
     if rng.random() < ANY_PATCH_SHARE:

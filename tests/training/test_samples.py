@@ -3,30 +3,63 @@ from pathlib import Path
 import numpy as np
 import pytest
 from barcodes import encode, index_of
+from ccrtools.media.facts import Facts
 
+from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.labels.tags import Interval, Tags
 from ccrtools.media.video import Sampling
 from ccrtools.stages.read import Reading
 from ccrtools.training.augment import as_in_the_paper
-from ccrtools.training.cache import PixelCache
+from ccrtools.training.cache import CacheFolder, entries_in
 from ccrtools.training.paper import class_weights
 from ccrtools.training.samples import read_samples
 from ccrtools.training.split import split_off
 
 
-def test_a_full_cache_thins_evenly_and_keeps_each_sample_with_its_own_tags():
-    tags = Tags(encode(Path("a.mp4")), "a.mp4", [Interval("A", 0.6, 1.4)])
-    samples = read_samples([tags], ["A"], Reading(Sampling(every=1)), PixelCache((32, 16), 10 * 32 * 16 * 3, Path()))
+def samples_of(tags, frames=99, mask=(), **sampling):
+    folder = CacheFolder(Path("cache"), 2 * frames * 32 * 16 * 3)
+    return read_samples([tags], ["A"], Reading(Sampling(**sampling)), folder, (32, 16), list(mask))
+
+
+@pytest.mark.parametrize(("stated_seconds", "step"), [(2, 6), (0.1, 8)])
+def test_a_full_cache_thins_evenly_and_keeps_each_sample_with_its_own_tags(monkeypatch, stated_seconds, step):
+    monkeypatch.setattr("ccrtools.training.samples.facts_of", lambda path: Facts(stated_seconds, 25))
+    samples = samples_of(Tags(encode(Path("a.mp4")), "a.mp4", [Interval("A", 0.6, 1.4)]), frames=10, every=1)
     frames = [record["frame"] for record in samples.records]
-    assert frames == list(range(0, 50, 8)) == [index_of(samples.pixels(row)) for row in range(len(frames))]
+    assert frames == list(range(0, 50, step)) == [index_of(samples.pixels(row)) for row in range(len(frames))]
     assert samples.truth.present[:, 0].tolist() == [15 <= frame < 35 for frame in frames] and max(samples.slots) < 10
 
 
 def test_tags_in_the_wrong_unit_stop_training():
-    tags = Tags(encode(Path("a.mp4")), "a.mp4", [Interval("A", 600, 1400)])
     with pytest.raises(SetupError, match="tags go on to 1400 s, but it ends at 2 s"):
-        read_samples([tags], ["A"], Reading(), PixelCache((32, 16), 1 << 20, Path()))
+        samples_of(Tags(encode(Path("a.mp4")), "a.mp4", [Interval("A", 600, 1400)]))
+
+
+def test_the_cache_says_its_size_first_and_serves_new_tags_but_never_a_changed_video(capsys):
+    samples_of(Tags(encode(Path("a.mp4")), "a.mp4"))
+    assert "caching about 18 frames" in capsys.readouterr().err
+    again = samples_of(Tags(Path("a.mp4"), "a.mp4", [Interval("A", 0, 1)]))
+    assert "already in cache" in capsys.readouterr().err and again.truth.present.sum() == 9
+    assert index_of(samples_of(Tags(encode(Path("a.mp4"), indices=range(100, 150)), "a.mp4")).pixels(0)) == 100
+
+
+def test_the_cache_stays_under_its_cap_and_leaves_other_files_alone():
+    Path("cache").mkdir()
+    Path("cache/mine.pixels").write_bytes(bytes(99))
+    for name in "abcde":
+        samples_of(Tags(encode(Path(f"{name}.mp4")), name), frames=20)
+    assert [path.stat().st_size for path in entries_in(Path("cache"))] == [17 * 32 * 16 * 3] * 2
+    assert Path("cache/mine.pixels").exists()
+
+
+def test_damage_is_reported_again_when_samples_come_from_the_cache(capsys):
+    path = encode(Path("a.mp4"), muxing={"movflags": "+faststart"})
+    path.write_bytes(path.read_bytes()[:-1500])
+    for _ in range(2):
+        console.state = console.State()
+        samples_of(Tags(path, "a.mp4"))
+        assert console.state.failed and "a.mp4: cut off" in capsys.readouterr().err
 
 
 def frames_of(sources):

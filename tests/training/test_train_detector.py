@@ -12,10 +12,11 @@ from ccrtools.networks.detector import Detector
 from ccrtools.networks.model_file import read_card_of
 from ccrtools.stages.read import Reading
 from ccrtools.training.boxed import read_boxed
-from ccrtools.training.cache import PixelCache
-from ccrtools.training.detector_batches import detector_batches
+from ccrtools.training.cache import CacheFolder
+from ccrtools.training.detector_batches import detector_sample
 from ccrtools.training.detector_plan import PRESETS, planned_detector
-from ccrtools.training.tracker_pairs import pair_batches
+from ccrtools.training.recipe import BasicRecipe
+from ccrtools.training.tracker_pairs import pair_lesson
 
 QUICK = ("--size", 96, "--epochs", 1)
 
@@ -37,9 +38,9 @@ def table():
 
 @pytest.fixture
 def frames(table):
-    cache = PixelCache((200, 200), 1 << 24, None)
-    yield read_boxed(read_boxes(table), Reading(), cache, 99)
-    cache.close()
+    frames = read_boxed(read_boxes(table), Reading(), BasicRecipe(cache=CacheFolder(Path(), 1 << 24)), (200, 200), 99)
+    yield frames
+    frames.cache.close()
 
 
 def white_box(mask):
@@ -50,11 +51,12 @@ def white_box(mask):
 def test_boxes_stay_on_their_animals_through_every_random_change(frames, monkeypatch):
     monkeypatch.setattr("ccrtools.training.detector_batches.recoloured", lambda pixels, rng: pixels)
     card = planned_detector("face", "faster-rcnn", PRESETS["best", "faster-rcnn"], "resnet18", 192, None)
-    pictures, boxes = next(detector_batches(frames, np.arange(12), card, (128, 128), 120, np.random.default_rng(0)))
+    rng = np.random.default_rng(0)
+    pictures, boxes = zip(*(detector_sample(frames, card, (128, 128), n % 12, rng) for n in range(120)), strict=True)
     misses = [
         min(np.abs(white_box(labels == label) - box).max() for label in range(1, labels.max() + 1))
         for labels, own in zip((ndimage.label(pixels.min(2) > 150)[0] for pixels in pictures), boxes, strict=True)
-        for box in own[own[:, 2] > 0]
+        for box in own
     ]
     assert len(misses) > 60 and max(misses) < 2
 
@@ -67,9 +69,8 @@ def test_a_search_picture_has_its_animal_where_the_truth_says(frames, monkeypatc
         "degraded": lambda p, _: p,
     }.items():
         monkeypatch.setattr(f"ccrtools.training.tracker_pairs.{name}", value)
-    for search, template, truth in zip(
-        *next(pair_batches(frames, np.arange(12), 40, np.random.default_rng(0))), strict=True
-    ):
+    lesson, rng = pair_lesson(frames, np.arange(12), 1), np.random.default_rng(0)
+    for search, template, truth in (lesson.sample(row, rng) for row in np.tile(lesson.rows, 4)):
         if (box := white_box(search.min(2) > 150)).min() > 0 and box.max() < 128:
             assert np.abs((box[:2] + box[2:]) / 2 - 64 - truth[:2]).max() < 1.5
         assert np.abs(white_box(template.min(2) > 150).reshape(2, 2).mean(0) - 32).max() < 3.5
