@@ -1,5 +1,6 @@
 """The options of every command that reads a user's labels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from ccrtools.commands.options import Videos
+from ccrtools.errors import SetupError
 
 if TYPE_CHECKING:
     from ccrtools.labels.boxes import Boxes
+    from ccrtools.labels.reading import Labels
     from ccrtools.labels.tags import Tags
+
+Paths = Path | Sequence[Path]
 
 
 @dataclass(frozen=True)
@@ -29,13 +34,19 @@ class Labelling:
         Option(min=1e-3, max=1e4, metavar="RATE", help="Turns frames into seconds where a video is not at hand."),
     ] = None
 
-    def tags(self, paths: Path | Sequence[Path]) -> list["Tags"]:
+    def read(self, paths: Paths, wants_boxes: bool = False, keeps_going: bool = False) -> "Labels":
+        from ccrtools.labels.listing import Asked
+        from ccrtools.labels.moved import Moved
+        from ccrtools.labels.reading import Labels
+
+        if self.frame_rate is not None and math.isnan(self.frame_rate):
+            raise SetupError("--frame-rate is not a number. Give frames a second.")
+        asked = Asked(self.name_from, self.tagged, self.frame_rate, Moved(self.videos), wants_boxes)
+        return Labels([paths] if isinstance(paths, Path) else paths, asked, keeps_going)
+
+    def tags(self, paths: Paths) -> list["Tags"]:
         """From files or folders of any format; one entry a source."""
-        from ccrtools.labels.table import read_labels
+        return self.read(paths).tags()
 
-        return [tags for path in ([paths] if isinstance(paths, Path) else paths) for tags in read_labels(path)]
-
-    def boxes(self, paths: Path | Sequence[Path]) -> list["Boxes"]:
-        from ccrtools.labels.boxes import read_boxes
-
-        return [boxes for path in ([paths] if isinstance(paths, Path) else paths) for boxes in read_boxes(path)]
+    def boxes(self, paths: Paths, only_names_matter: bool = False) -> list["Boxes"]:
+        return self.read(paths, wants_boxes=True).boxes(only_names_matter)

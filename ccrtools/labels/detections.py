@@ -34,9 +34,11 @@ class Detections:
         matched = {source: self.listed[places[source]] for source in sources if source in places}
         matched = {s: boxes for s, boxes in matched.items() if ends_as_listed(s, boxes.path, boxes.listed_as)}
         if unlisted := [source for source in sources if source not in matched]:
-            console.fail(f"{console.some(unlisted)}: not in {self.path}, so left out. Check the paths in it.")
-        if failed := [f"{source} ({boxes.failure})" for source, boxes in matched.items() if boxes.failure]:
-            console.fail(f"{console.some(failed)}: failed in {self.path}, so left out. Detect them again.")
+            console.fail(f"{console.some(unlisted)}: not in {self.path}, so left out. Check the paths in it.", unlisted)
+        if failed := {source: f"{source} ({boxes.failure})" for source, boxes in matched.items() if boxes.failure}:
+            console.fail(
+                f"{console.some(failed.values())}: failed in {self.path}, so left out. Detect them again.", failed
+            )
         return {source: boxes for source, boxes in matched.items() if not boxes.failure}
 
     def step(self, used: Collection[Boxes]) -> int | None:

@@ -38,7 +38,9 @@ def match_sources(sources: Iterable[str], listed: Sequence[Path]) -> dict[str, i
     if unchecked:
         console.warn(f"matched by the bare file name, since the content is not at hand: {console.some(unchecked, 3)}.")
     if doubtful:
-        console.fail(f"{console.some(sorted(doubtful))}: the name alone fits several files. List it with its folder.")
+        console.fail(
+            f"{console.some(sorted(doubtful))}: the name alone fits several files. List it with its folder.", doubtful
+        )
     return matches
 
 

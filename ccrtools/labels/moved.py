@@ -3,13 +3,15 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.labels.matching import parts_upwards
+from ccrtools.labels.table import at_hand
 from ccrtools.media.sources import sources_in
 
 Listed = TypeVar("Listed", str, Path)
@@ -26,6 +28,8 @@ class Moved:
         self._folder = folder
         self._by_ending: dict[Ending, list[str]] | None = None
         self._folders: set[str] = set()
+        self._endings: dict[str, set[str]] = defaultdict(set)
+        self._listings: dict[str, dict[str, list[Path]]] = {}
         self._claims: dict[str, tuple[int, Ending]] = {}
 
     def find(self, listed: Iterable[Listed]) -> dict[Listed, Path]:
@@ -35,7 +39,7 @@ class Moved:
         call where possible, so that each file goes to the path that fits it best, not to the first that fits.
         """
         paths = list(dict.fromkeys(listed))
-        found = {path: Path(path) for path in paths if os.path.isfile(path)}  # noqa: PTH113 - never raises
+        found = {path: Path(path) for path in paths if at_hand(path)}
         if self._folder is None or len(found) == len(paths):
             return found
         self._walk(self._folder)
@@ -67,12 +71,38 @@ class Moved:
             )
         return found
 
+    def beside(self, stem: Path, endings: Collection[str]) -> Path | None:
+        """The file at a path that lacks its ending, for the formats that give none."""
+        return next(
+            (path for path in self._by_stem(stem.parent).get(stem.name, ()) if path.suffix.lower() in endings), None
+        )
+
+    def completed(self, stem: Path, endings: Collection[str]) -> Path | None:
+        """Such a path with the ending that its namesakes under the folder have, for `find` to look for."""
+        if self._folder is not None:
+            self._walk(self._folder)
+        own = self._endings[parts_upwards(stem.name)[0]] & set(endings)
+        return stem.with_name(stem.name + own.pop()) if len(own) == 1 else None
+
+    def listing(self, folder: Path, endings: Collection[str]) -> list[Path]:
+        return [path for paths in self._by_stem(folder).values() for path in paths if path.suffix.lower() in endings]
+
+    def _by_stem(self, folder: Path) -> dict[str, list[Path]]:
+        if (key := os.path.normpath(folder)) not in self._listings:
+            self._listings[key] = defaultdict(list)
+            with suppress(OSError, ValueError):
+                for path in sorted(Path(key).glob("[!.]*")):
+                    self._listings[key][path.stem].append(path)
+        return self._listings[key]
+
     def _walk(self, folder: Path) -> None:
         if self._by_ending is None:
             self._by_ending = defaultdict(list)
             above = _ending(os.path.abspath(folder))  # noqa: PTH100
             for file in sources_in(str(folder)):
                 inside = _ending(file.removeprefix(str(folder)))
+                stem, dot, ending = inside[0].rpartition(".")
+                self._endings[stem].add(dot + ending)
                 self._folders.update(inside[1:])
                 for depth in range(1, len(inside) + len(above) + 1):
                     self._by_ending[(inside + above)[:depth]].append(file)

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -56,13 +56,16 @@ class Table:
     separator: str
     above: list[list[str]]
     lines: Lines
+    chosen: Mapping[str, int] = field(default_factory=dict)
+    """The places of columns that the user has picked, whatever their headings."""
 
     def rows(self) -> Iterator[Row]:
-        headings = {column: cell.strip() for column, cell in zip(self.columns, self.header, strict=True) if column}
-        for column in headings:
-            if len(rivals := [h for h, meant in zip(self.header, self.columns, strict=True) if meant == column]) > 1:
-                raise SetupError(f"{self.place}: {' and '.join(rivals)} could each be the `{column}` column. Keep one.")
-        places = {column: self.columns.index(column) for column in headings}
+        places = dict(self.chosen)
+        for index, column in enumerate(self.columns):
+            if column and column not in self.chosen and places.setdefault(column, index) != index:
+                rivals = f"{self.header[places[column]]} and {self.header[index]}"
+                raise SetupError(f"{self.place}: {rivals} could each be the `{column}` column. Keep one.")
+        headings = {column: self.header[index].strip() for column, index in places.items()}
         for place, cells in self.lines:
             is_header = all(i < len(cells) and word_of(cells[i]) == word_of(self.header[i]) for i in places.values())
             if is_header or not "".join(cells).strip():
@@ -78,19 +81,24 @@ class Table:
             yield row
 
 
-def read_rows(path: Path | Document, synonyms: Synonyms, layouts: Layouts) -> Iterator[Row]:
+def read_rows(path: Path, synonyms: Synonyms, layouts: Layouts) -> Iterator[Row]:
     """The rows under the first header that has all the columns of a layout. Cells are keyed as `synonyms` is.
 
     In a workbook, those of every sheet that has such a header.
     """
-    document = path if isinstance(path, Document) else Document(path)
-    if not (tables := tables_in(document, synonyms, layouts)):
+    return (row for table in read_tables(Document(path), synonyms, layouts) for row in table.rows())
+
+
+def read_tables(
+    document: Document, synonyms: Synonyms, layouts: Layouts, within_rows: int = HEADER_WITHIN_ROWS
+) -> list[Table]:
+    """As `tables_in`, for a file that must have one."""
+    if not (tables := tables_in(document, synonyms, layouts, within_rows)):
         wanted = " or ".join(f"`{','.join(layout)}`" for layout in layouts)
         raise document.error(f"no header row with the columns {wanted}. Add one, and save the table as CSV.")
     if len(tables) > 1:
         console.note(f"{document.path}: reading {len(tables)} sheets. Hide any that should not be read.")
-    for table in tables:
-        yield from table.rows()
+    return tables
 
 
 def tables_in(

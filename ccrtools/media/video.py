@@ -73,6 +73,16 @@ class Video:
         """The length before decoding: good enough for a progress bar, and for nothing else."""
         return self._frames.stated_seconds
 
+    def times_until(self, frame: int, seconds: float) -> list[float]:
+        """The times of the frames until past both of these, or to the end."""
+        times = self._frames.times
+        self._frames.reach(frame)
+        while times and times[-1] <= seconds and self._frames.reach(len(times)):
+            pass
+        if not times:
+            raise InputError(f"{self.path}: no frame can be decoded. Look for a better copy.")
+        return times
+
     def at(self, frame: int, is_wanted: Callable[[int], bool]) -> tuple[float, Picture]:
         """A frame's time and picture. `is_wanted` says which later frames are likely to be asked for."""
         if not self._frames.reach(frame):

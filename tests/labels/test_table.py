@@ -75,7 +75,7 @@ def test_a_wrong_row_is_refused_with_its_line_and_cause(row, cause):
 
 
 def test_times_in_another_unit_are_not_taken_for_seconds():
-    with pytest.raises(SetupError, match="no header row"):
+    with pytest.raises(SetupError, match="in seconds or frames"):
         table("video,start (ms),end (ms),individual\na.mp4,1000,2000,Flo\n")
 
 

@@ -1,0 +1,54 @@
+"""What labels need to know about a source: its length, rate and size, and when each frame is shown."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import ExifTags, Image
+
+from ccrtools.errors import InputError
+from ccrtools.media.decoder import Decoder, Decoding
+from ccrtools.media.picture import Size
+from ccrtools.media.sources import is_still
+from ccrtools.media.stills import FORMATS
+from ccrtools.media.video import Video
+
+TURNED_ORIENTATIONS = (5, 6, 7, 8)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """None is not known. The size is that of the upright, square-pixel frame."""
+
+    seconds: float | None = None
+    rate: float | None = None
+    size: Size | None = None
+
+
+def facts_of(path: Path) -> Facts:
+    """From the header alone, so a damaged or joined video's length may be wrong."""
+    if is_still(path):
+        return Facts(size=_size_of_still(path))
+    with closing(Decoder(str(path), Decoding())) as decoder:
+        stream, geometry = decoder.stream, decoder.geometry
+        width, height = round(decoder.codec.width * geometry.pixel_aspect), decoder.codec.height
+        seconds = stream.duration * decoder.tick_seconds if stream.duration else decoder.stated_seconds
+        rate = float(stream.average_rate or 0) if decoder.format == "mov" else 0
+        size = (height, width) if geometry.transposed else (width, height)
+        return Facts(seconds, rate or 1 / decoder.usual_seconds, size if all(size) else None)
+
+
+def frame_times(path: Path, frame: int, seconds: float) -> list[float]:
+    """The times that records would have, until past that frame and that time, or to the end."""
+    with closing(Video(str(path), Decoding())) as video:
+        return video.times_until(frame, seconds)
+
+
+def _size_of_still(path: Path) -> Size:
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            exif = Image.Image.getexif(image)  # a PNG's own method decodes every pixel, to look for a late tag
+            is_turned = exif.get(ExifTags.Base.Orientation) in TURNED_ORIENTATIONS and image.format != "TIFF"
+            return (image.height, image.width) if is_turned else image.size
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: cannot be read as an image. Replace the file or leave it out.") from error
