@@ -1,22 +1,63 @@
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from ccrtools.commands.options import Inputs, OutFiles
+from ccrtools import console
+from ccrtools.commands.result_options import Joining, Results
+from ccrtools.errors import SetupError
 
-Format = Annotated[Literal["mot"], Option("--format", help="mot is the MOTChallenge table of tracks.")]
+if TYPE_CHECKING:
+    from ccrtools.analysis.bouts import SourceBouts
+
+Format = Annotated[
+    Literal["csv", "srt", "vtt", "boris", "coco", "mot"],
+    Option(
+        "--format",
+        help="csv has a row for each animal in each frame; srt and vtt are subtitles; boris is a project of bouts; "
+        "coco has the boxes; mot is the MOTChallenge table of tracks.",
+    ),
+]
+OutPath = Annotated[
+    Path | None,
+    Option(metavar="PATH", help="Write to this file or, for subtitles and mot, a file a source to this new folder."),
+]
 
 
-def export(file_format: Format, inputs: Inputs = None, out: OutFiles = None) -> None:
+def export(file_format: Format, results: Results, joining: Joining, out: OutPath = None) -> None:
     """Write results in another program's format.
 
-    Example: ccrtools track regions.jsonl | ccrtools export --format mot > vid.txt
-    """
-    from ccrtools.outputs.mot import print_mot, save_mot
-    from ccrtools.stages.inputs import read_records
+    --min-length and --max-gap shape the bouts of subtitles and BORIS. The other formats hold each frame as it is.
 
-    records = read_records(inputs, "regions")
-    if out is None:
-        print_mot(records)
+    Example: ccrtools run vid.mp4 | ccrtools export --format srt > vid.srt
+    """
+    from ccrtools.outputs import boris, coco, flat_table, mot, subtitles
+
+    results.check_out(out)
+    if file_format == "csv":
+        flat_table.write_flat_table(results.files("names", "regions"), out)
+    elif file_format == "coco":
+        coco.write_coco((record for given in results.files("regions", "names") for record in given.records), out)
+    elif file_format == "boris":
+        boris.write_boris(_videos(results, joining), out)
+    elif file_format in ("srt", "vtt"):
+        subtitles.write_subtitles(_videos(results, joining), f".{file_format}", out)
+    elif out is None:
+        mot.print_mot(results.records("regions"))
     else:
-        save_mot(records, out)
+        mot.save_mot(results.records("regions"), out)
+
+
+def _videos(results: Results, joining: Joining) -> "list[SourceBouts]":
+    """For the formats that hold only time."""
+    videos, others = [], []
+    for source in joining.bouts(results.files()):
+        if source.covered and not source.is_still:
+            videos.append(source)
+        else:
+            others.append(source.source)
+    if not videos:
+        raise SetupError("the input has no results for a video, and this format holds only those. Use --format csv.")
+    if others:
+        console.warn(f"{console.some(others, 3)}: a still, or not processed, so left out. --format csv holds those.")
+    return videos

@@ -1,0 +1,38 @@
+"""The animals in one record, on either path: who each is and, if the record says so, where."""
+
+from itertools import zip_longest
+from typing import NamedTuple
+
+from ccrtools.analysis.timeline import animals_in, is_animal
+from ccrtools.labels.tags import STRANGER, UNKNOWN
+from ccrtools.records import Record, Region
+
+MOST_ANIMALS = 1000
+
+
+class Animal(NamedTuple):
+    individual: str | None
+    """None for a further region of an animal that is counted already, such as the body of one whose face is too."""
+    score: float | None
+    """That of its name."""
+    region: Region
+    """Empty if the record does not say where it is."""
+
+
+def was_looked_at(record: Record) -> bool:
+    return record.get("looked") is not False or bool(record.get("names"))
+
+
+def animals_of(record: Record) -> list[Animal]:
+    """The named, then as many `unknown` as make up the count."""
+    regions = list(filter(is_animal, record.get("regions", ())))
+    names, scores = record.get("names", []), record.get("scores", {})
+    animals = []
+    for name in names:
+        own = [region for region in regions if region.get("name") == name]
+        located = [{"box": record["locations"][name]["box"]}] if name in record.get("locations", ()) else [{}]
+        animals += [Animal(name, region.get("scores", scores).get(name), region) for region in own or located]
+    unnamed = [region for region in regions if region.get("name") not in names]
+    words = [STRANGER] * bool(record.get("reviewed", {}).get(STRANGER))
+    words += [UNKNOWN] * (min(animals_in(record), MOST_ANIMALS) - len(names) - len(words))
+    return animals + [Animal(word, None, region or {}) for word, region in zip_longest(words, unnamed)]
