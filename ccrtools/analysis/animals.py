@@ -26,12 +26,15 @@ def was_looked_at(record: Record) -> bool:
 def animals_of(record: Record) -> list[Animal]:
     """The named, then as many `unknown` as make up the count."""
     regions = list(filter(is_animal, record.get("regions", ())))
-    names, scores = record.get("names", []), record.get("scores", {})
+    names: list[str] = record.get("names", [])
+    scores: dict[str, float] = record.get("scores", {})
     animals = []
     for name in names:
         own = [region for region in regions if region.get("name") == name]
-        located = [{"box": record["locations"][name]["box"]}] if name in record.get("locations", ()) else [{}]
-        animals += [Animal(name, region.get("scores", scores).get(name), region) for region in own or located]
+        located: list[Region] = (
+            [{"box": record["locations"][name]["box"]}] if name in record.get("locations", ()) else [{}]
+        )
+        animals += [Animal(name, (region.get("scores") or scores).get(name), region) for region in own or located]
     unnamed = [region for region in regions if region.get("name") not in names]
     words = [STRANGER] * bool(record.get("reviewed", {}).get(STRANGER))
     words += [UNKNOWN] * (min(animals_in(record), MOST_ANIMALS) - len(names) - len(words))

@@ -7,12 +7,12 @@ from pathlib import Path
 from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.files import natural_key
-from ccrtools.labels.corrections import Correction, read_corrections
+from ccrtools.labels.answers import is_answers
+from ccrtools.labels.corrections import Correction, is_corrections, read_corrections
 from ccrtools.labels.document import Document
 from ccrtools.labels.formats import boris_project, boris_table, camtrap, coco, cvat, label_table, via2, via3, voc, yolo
 from ccrtools.labels.formats.photo_folders import read_folders
 from ccrtools.labels.listing import Annotations, Asked
-from ccrtools.labels.sheet import tables_in
 from ccrtools.media.sources import STILLS, SYSTEM_FOLDERS, VIDEOS
 
 JSON_READERS = (boris_project.read, coco.read, via3.read, via2.read, camtrap.read)
@@ -55,19 +55,15 @@ def _read_file(path: Path, asked: Asked) -> Read:
 
 def _read_document(document: Document, asked: Asked) -> Read | None:
     try:
-        if _has_columns(document, "stretch", "answered", "seen"):
+        is_table = not (document.json or document.xml.tag)
+        if is_table and is_answers(document):
             raise document.error("the answers to an audit, which are for scoring and not for teaching. Leave it out.")
-        if _has_columns(document, "action", "predicted"):
+        if is_table and is_corrections(document):
             return read_corrections(document.path)
         readers = JSON_READERS if document.json else XML_READERS if document.xml.tag else TABLE_READERS
         return next(filter(None, (read(document, asked) for read in readers)), None)
     except SetupError as error:
         return error
-
-
-def _has_columns(document: Document, *columns: str) -> bool:
-    is_table = not (document.json or document.xml.tag)
-    return is_table and bool(tables_in(document, dict.fromkeys(columns, ()), [columns]))
 
 
 def _read_folder(given: Path, asked: Asked) -> list[Read]:

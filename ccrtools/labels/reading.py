@@ -101,10 +101,10 @@ class Labels:
             listed += [Boxes(own[0][0].path, own[0][0].listed_as, frames)] if frames else []
         by_place = {os.path.realpath(boxes.path): boxes for boxes in listed} if self._corrections else {}
         for named in named_boxes(self._corrections):
-            if (boxes := by_place.setdefault(os.path.realpath(named.path), named)) is named:
+            if (same := by_place.setdefault(os.path.realpath(named.path), named)) is named:
                 listed.append(named)
             else:
-                boxes.frames |= {f: _together(own, boxes.frames.get(f, [])) for f, own in named.frames.items()}
+                same.frames |= {f: _together(own, same.frames.get(f, [])) for f, own in named.frames.items()}
         self._report(bool(listed), "lists no frames with boxes. Give `image,x1,y1,x2,y2`, or another format of boxes.")
         return listed
 
@@ -158,7 +158,7 @@ class Labels:
 
     def _report(self, is_any: bool, lack: str) -> None:
         """What was read, and then what was not. With nothing to show, the last line is the refusal."""
-        warnings = defaultdict(list)
+        warnings: dict[str, list[str]] = defaultdict(list)
         for remark, things in (pair for found in self._files for pair in found.warnings.items()):
             warnings[remark] += things
         lines = [f"{console.some(dict.fromkeys(things), 3)}: {remark}" for remark, things in warnings.items()]

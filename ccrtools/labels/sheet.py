@@ -81,12 +81,13 @@ class Table:
             yield row
 
 
-def read_rows(path: Path, synonyms: Synonyms, layouts: Layouts) -> Iterator[Row]:
+def read_rows(path: Path | Document, synonyms: Synonyms, layouts: Layouts) -> Iterator[Row]:
     """The rows under the first header that has all the columns of a layout. Cells are keyed as `synonyms` is.
 
     In a workbook, those of every sheet that has such a header.
     """
-    return (row for table in read_tables(Document(path), synonyms, layouts) for row in table.rows())
+    document = path if isinstance(path, Document) else Document(path)
+    return (row for table in read_tables(document, synonyms, layouts) for row in table.rows())
 
 
 def read_tables(

@@ -3,11 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from barcodes import encode, index_of
-from ccrtools.media.facts import Facts
 
 from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.labels.tags import Interval, Tags
+from ccrtools.media.facts import Facts
 from ccrtools.media.video import Sampling
 from ccrtools.stages.read import Reading
 from ccrtools.training.augment import as_in_the_paper

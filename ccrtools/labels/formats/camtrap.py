@@ -14,25 +14,17 @@ from ccrtools.labels.boxes import TrueBox
 from ccrtools.labels.document import Document
 from ccrtools.labels.formats.marks import MOST_ANIMALS, from_size
 from ccrtools.labels.listing import NOMINAL_RATE, Annotations, Asked, Listing, local_path, named_rows
-from ccrtools.labels.sheet import Layouts, Row, read_tables, tables_in
+from ccrtools.labels.sheet import Layouts, Row, read_rows, tables_in
 from ccrtools.labels.spans import combined
 from ccrtools.labels.table import beside
 from ccrtools.labels.tags import PARTIAL, UNKNOWN, Interval
 from ccrtools.media.sources import is_still
 
 BOX = ("bbox x", "bbox y", "bbox width", "bbox height")
-PLAIN = (
-    "observation id",
-    "observation level",
-    "observation type",
-    "scientific name",
-    "count",
-    "event start",
-    "event end",
-)
-PLAIN += ("media id", "deployment id", "sequence id", "timestamp", "file path", "file name", "file mediatype")
-COLUMNS: dict[str, list[str]] = {column: [] for column in (*PLAIN, *BOX, "classified by", "classification method")}
-COLUMNS["individual"] = ["individual id"]
+PLAIN = ["observation id", "observation level", "observation type", "scientific name", "count", "classified by"]
+PLAIN += ["classification method", "event start", "event end", "media id", "deployment id", "sequence id", *BOX]
+PLAIN += ["timestamp", "file path", "file name", "file mediatype"]
+COLUMNS = {"individual": ["individual id"]} | {column: [] for column in PLAIN}
 OBSERVATIONS, MEDIA = [("observation id", "deployment id", "observation type")], [("media id", "file path")]
 MISSING = ("NA", "NaN", "nan")
 """The standard's own words for an empty cell, so NA cannot be a name here."""
@@ -43,7 +35,7 @@ def read(document: Document, asked: Asked) -> Annotations | None:
         return None
     observations, media = tables
     found = Annotations(observations.path, "Camtrap DP", asked, has_tags=True, other_paths=[media.path])
-    rows = (_emptied(row) for table in read_tables(media, COLUMNS, MEDIA) for row in table.rows())
+    rows = map(_emptied, read_rows(media, COLUMNS, MEDIA))
     files = {row.cells["media id"]: row for row in rows if not row.cells.get("file mediatype", "").startswith("audio")}
     of_media: dict[str, list[Row]] = defaultdict(list)
     events = []

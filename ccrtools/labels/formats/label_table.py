@@ -29,7 +29,8 @@ COLUMNS = SYNONYMS | {
     "frame": [],
 }
 SPANS = [("start", "end"), ("start frame", "end frame"), ("start frame", "last frame"), ("start", "duration")]
-LAYOUTS = [("video", *span, "individual") for span in SPANS] + [("image", "individual"), ("video", "individual")]
+LAYOUTS: list[tuple[str, ...]] = [("video", *span, "individual") for span in SPANS]
+LAYOUTS += [("image", "individual"), ("video", "individual")]
 
 
 def read(document: Document, asked: Asked) -> Annotations | None:

@@ -9,7 +9,7 @@ import msgspec
 
 from ccrtools.labels.boxes import TrueBox
 from ccrtools.labels.listing import LABEL, Annotations, Listing
-from ccrtools.labels.tags import PARTIAL
+from ccrtools.labels.tags import PARTIAL, UNKNOWN
 from ccrtools.media.facts import Facts
 from ccrtools.typed import number_in
 
@@ -40,7 +40,7 @@ def add_marks(found: Annotations, marks: Sequence[Mark], declared: Collection[st
         text = re.sub(r"[,;|]", " ", text) if attribute == LABEL else text
         if not mark.corners:
             found.counts["marks with no outline"] += 1
-            mark.boxes.extend(TrueBox((), name) for name in found.names_in(text) or [None])
+            mark.boxes.extend(TrueBox((), name) for name in found.names_in(text) or [UNKNOWN])
         elif mark.corners[2] > mark.corners[0] and mark.corners[3] > mark.corners[1]:
             found.counts["boxes"] += 1
             mark.boxes.append(TrueBox(mark.corners, found.name_of_box(text), mark.track, mark.score))

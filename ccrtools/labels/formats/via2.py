@@ -19,7 +19,7 @@ from ccrtools.labels.formats.marks import (
     shaped,
 )
 from ccrtools.labels.listing import Annotations, Asked, local_path
-from ccrtools.labels.sheet import Row, read_tables, tables_in, word_of
+from ccrtools.labels.sheet import Row, read_rows, tables_in, word_of
 
 COLUMNS = {"filename": ["#filename"], "file attributes": [], "region shape attributes": [], "region attributes": []}
 LAYOUTS = [("filename", "region shape attributes", "region attributes")]
@@ -78,7 +78,7 @@ def read(document: Document, asked: Asked) -> Annotations | None:
     elif isinstance(first, dict) and {"filename", "regions"} <= first.keys():
         project = Project(shaped(found, document.json, dict[str, Image]))
     elif not document.json and tables_in(document, COLUMNS, LAYOUTS):
-        rows = (row for table in read_tables(document, COLUMNS, LAYOUTS) for row in table.rows())
+        rows = read_rows(document, COLUMNS, LAYOUTS)
         project = Project({row.place: _image(found, row) for row in rows})
     else:
         return None

@@ -23,7 +23,7 @@ from ccrtools.labels.formats.marks import (
 )
 from ccrtools.labels.formats.via2 import json_in
 from ccrtools.labels.listing import NOMINAL_RATE, Annotations, Asked
-from ccrtools.labels.sheet import Row, read_tables, tables_in
+from ccrtools.labels.sheet import Row, read_rows, tables_in
 from ccrtools.labels.tags import PARTIAL, UNKNOWN, Interval
 from ccrtools.media.sources import is_still
 from ccrtools.typed import seconds_in
@@ -92,7 +92,7 @@ def read(document: Document, asked: Asked) -> Annotations | None:
         views = {key: [files.get(str(fid), "") for fid in view.fid_list] for key, view in project.view.items()}
         entries = [Entry(views[str(one.vid)], one) for one in project.metadata.values() if str(one.vid) in views]
     elif not document.json and tables_in(document, COLUMNS, LAYOUTS):
-        rows = [row for table in read_tables(document, COLUMNS, LAYOUTS) for row in table.rows()]
+        rows = read_rows(document, COLUMNS, LAYOUTS)
         attributes, entries = _declared(found, document), [_entry(found, row) for row in rows]
     else:
         return None
@@ -155,7 +155,7 @@ def _title(key: str, attributes: dict[str, Attribute]) -> str:
 
 def _values(metadata: Metadata, attributes: dict[str, Attribute]) -> dict[str, str]:
     """By the attribute's name. A chosen option is stored as its id, but a timeline may have any text."""
-    values = {}
+    values: dict[str, str] = {}
     for key, value in metadata.av.items():
         attribute = attributes.get(key) or Attribute()
         chosen = as_text(value).split(",") if attribute.type == CHECKBOX else [as_text(value)]
