@@ -48,6 +48,8 @@ class Outcome:
     seconds: float = 0.0
     """Since its run began."""
     stamp: Json = field(default_factory=dict)
+    absent: list[str] = field(default_factory=list)
+    """Those whom the roster ruled out."""
 
     @property
     def has_result(self) -> bool:

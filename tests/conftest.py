@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from unittest.mock import patch
 
 import draw_troop
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from ccrtools import console
@@ -15,6 +17,18 @@ from ccrtools.cli import status_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+WORKER = os.environ.get("PYTEST_XDIST_WORKER")
+if WORKER and hasattr(os, "sched_setaffinity"):  # torch is very slow when its threads share cores with another's
+    CORES, WORKERS = sorted(os.sched_getaffinity(0)), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+    os.sched_setaffinity(0, CORES[int(WORKER[2:]) :: WORKERS] or CORES)
+
+
+def pytest_collection_modifyitems(items):
+    """The second worker begins halfway, and trains `best` while the first gets on with what does not need it."""
+    needy = [item for item in items if {"best", "staged"} & set(item.fixturenames)]
+    others = [item for item in items if item not in needy]
+    items[:] = [*others[: len(items) // 2], *needy, *others[len(items) // 2 :]]
 
 
 @dataclass
@@ -46,6 +60,21 @@ def run_command(*arguments, given=b""):
     return Outcome(status, stdout.buffer.getvalue(), stderr.getvalue())
 
 
+def results_in(folder):
+    """The records of each result file, by its place in the folder."""
+    paths = sorted(Path(folder).rglob("*.jsonl"))
+    return {p.relative_to(folder).as_posix(): list(map(json.loads, p.read_bytes().splitlines())) for p in paths}
+
+
+def alike(first, second):
+    """Equal but for rounding: on some processors a sum's last digit depends on what shares its batch."""
+    if isinstance(first, dict):
+        return first.keys() == second.keys() and all(alike(first[key], second[key]) for key in first)
+    if isinstance(first, list):
+        return len(first) == len(second) and all(map(alike, first, second))
+    return abs(first - second) < 1e-3 if isinstance(first, float) else first == second
+
+
 @pytest.fixture(scope="session")
 def ccr():
     return run_command
@@ -73,51 +102,71 @@ def public_data():
 
 
 @pytest.fixture(scope="session")
-def troop(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("troop")
-    draw_troop.film(folder, "train", videos=5, shots=12)
-    draw_troop.film(folder, "test", videos=2, shots=8)
-    return folder
+def made(tmp_path_factory):
+    """Makes a folder once for all workers; or, with $CCRTOOLS_FIXTURES, once for many runs."""
+    base = tmp_path_factory.getbasetemp()
+    shared = Path(os.environ.get("CCRTOOLS_FIXTURES") or (base.parent if WORKER else base))
 
+    def folder_of(name, make):
+        with FileLock(shared / f"{name}.lock"):
+            if not (shared / f"{name}.done").exists():
+                make(shared / name)
+                (shared / f"{name}.done").touch()
+        return shared / name
 
-def trained(troop, preset, *options):
-    outcome = run_command("train", "ccr", troop / "train.csv", "--preset", preset, "--models", troop / preset, *options)
-    assert outcome.status == 0, outcome.err
-    (troop / preset / "log").write_text(outcome.err, encoding="utf-8")
-    return troop / preset
-
-
-@pytest.fixture(scope="session")
-def best(troop):
-    return trained(troop, "best", "--count-width", 320)
+    return folder_of
 
 
 @pytest.fixture(scope="session")
-def paper(troop):
-    return trained(troop, "paper", "--every", 12, "--epochs", 4)
+def troop(made):
+    def film(folder):
+        draw_troop.film(folder, "train", videos=5, shots=12)
+        draw_troop.film(folder, "test", videos=2, shots=8)
+        draw_troop.photograph(folder / "photos", ["Ash", "Birch", "Hazel", "Rowan"], each=10)
+
+    return made("troop", film)
+
+
+def taught(*commands):
+    def teach(folder):
+        for command in commands:
+            outcome = run_command(*command, "--models", folder)
+            assert outcome.status == 0, outcome.err
+            (folder / "log").write_text(outcome.err, encoding="utf-8")
+
+    return teach
 
 
 @pytest.fixture(scope="session")
-def baseline(troop):
-    return trained(troop, "baseline", "--every", 12, "--epochs", 2)
+def best(made, troop):
+    return made("best", taught(["train", "ccr", troop / "train.csv", "--count-width", 320]))
 
 
 @pytest.fixture(scope="session")
-def boxed(troop):
+def paper(made, troop):
+    return made(
+        "paper", taught(["train", "ccr", troop / "train.csv", "--preset", "paper", "--every", 12, "--epochs", 4])
+    )
+
+
+@pytest.fixture(scope="session")
+def baseline(made, troop):
+    return made(
+        "baseline", taught(["train", "ccr", troop / "train.csv", "--preset", "baseline", "--every", 12, "--epochs", 2])
+    )
+
+
+@pytest.fixture(scope="session")
+def boxed(made, troop):
     """A model folder with a body detector and a tracker."""
-    for command in (["detector", "--kind", "body", "--size", 192, "--epochs", 2], ["tracker", "--epochs", 3]):
-        outcome = run_command("train", *command, troop / "train-boxes.csv", "--models", troop / "boxed")
-        assert outcome.status == 0, outcome.err
-    return troop / "boxed"
+    detector = ["train", "detector", troop / "train-boxes.csv", "--kind", "body", "--size", 192, "--epochs", 2]
+    return made("boxed", taught(detector, ["train", "tracker", troop / "train-boxes.csv", "--epochs", 3]))
 
 
 @pytest.fixture(scope="session")
-def enrolled(troop):
+def enrolled(made, troop):
     """A model folder with a gallery of everyone but Cedar, who is a stranger."""
-    draw_troop.photograph(troop / "photos", ["Ash", "Birch", "Hazel", "Rowan"], each=10)
-    outcome = run_command("enrol", troop / "photos", "--kind", "body", "--models", troop / "enrolled")
-    assert outcome.status == 0, outcome.err
-    return troop / "enrolled"
+    return made("enrolled", taught(["enrol", troop / "photos", "--kind", "body"]))
 
 
 @pytest.fixture(params=["best", "paper"])
@@ -129,3 +178,20 @@ def staged(request):
 @pytest.fixture(scope="session")
 def video(troop):
     return troop / "test/day1.mp4"
+
+
+@pytest.fixture(scope="session")
+def clips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    draw_troop.film(folder, "clips", videos=6, shots=1)
+    return sorted((folder / "clips").iterdir())
+
+
+@pytest.fixture
+def archive(clips, best, monkeypatch):
+    """Two cameras that use the same three file names."""
+    monkeypatch.setenv("CCRTOOLS_MODELS", str(best))
+    for number, clip in enumerate(clips):
+        (folder := Path(f"archive/cam{number // 3 + 1}")).mkdir(parents=True, exist_ok=True)
+        shutil.copy(clip, folder / f"{number % 3}.mp4")
+    return Path("archive")

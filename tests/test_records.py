@@ -23,6 +23,7 @@ values = st.recursive(
         (b"[1]\n", "is not a record"),
         (b'{"source": "a", "frame": -1}\n', "has `frame`"),
         (b"[" * 5000 + b"\n", "is not JSON"),
+        (GOOD[:-2] + b', "x": ' + b"[" * 900 + b"]" * 900 + b"}\n", "is nested more than 32 deep"),
     ],
 )
 def test_a_bad_line_is_reported_with_its_number_and_the_rest_is_done(ccr, line, cause):
@@ -44,6 +45,21 @@ def test_blank_lines_a_byte_order_mark_windows_line_ends_and_whole_floats_do_no_
 def test_empty_input_is_an_empty_result(ccr):
     outcome = ccr("crop")
     assert (outcome.status, outcome.out, outcome.err) == (0, b"", "")
+
+
+@given(st.data())
+def test_a_mangled_line_gives_its_own_record_or_a_message_and_spares_its_neighbours(data):
+    region = {"box": [1, 2, 30, 40], "kind": "animal", "score": 0.9, "name": "A", "track": 1}
+    record = json.loads(GOOD) | {"time": 0, "until": 1, "width": 99, "height": 99, "count": 1, "regions": [region]}
+    line = json.dumps(record | {"scores": {"A": 0.9}, "names": ["A"], "last": True}).encode()
+    first = data.draw(st.integers(0, len(line)))
+    piece = data.draw(st.binary(max_size=3) | st.sampled_from([b"null", b"-", b"1e999", b"[]", b"{}", b'""', b"true"]))
+    mangled = line[:first] + piece.replace(b"\n", b"") + line[first + data.draw(st.integers(0, 8)) :]
+    outcome = run_command("frames", given=GOOD + mangled + b"\n" + GOOD)
+    good = json.loads(GOOD)
+    assert outcome.records == ([good, good] if outcome.status else [good, json.loads(mangled), good])
+    for command in ("track", "bouts"):
+        assert run_command(command, given=mangled).status in (0, 1, 2)
 
 
 @given(st.dictionaries(st.sampled_from(["source", "time", "width", "height", "cam", "regions", "scores", "x"]), values))

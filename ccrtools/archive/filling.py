@@ -20,8 +20,10 @@ from ccrtools.archive.shards import Shard
 from ccrtools.archive.status import is_unchanged, summary_of
 from ccrtools.errors import cause_of
 from ccrtools.files import content_hash, state_of, write_durably
+from ccrtools.labels.origins import Stamps
 from ccrtools.manifest import MANIFEST, Json, Manifest, Outcome
 from ccrtools.records import Record, line_of
+from ccrtools.stages.absent import Absent
 from ccrtools.stages.inputs import Footage
 
 Work = Callable[[Footage], tuple[Json, Iterable[Record]]]
@@ -31,12 +33,14 @@ LIBRARIES = ("av", "torch", "torchvision", "timm", "numpy")
 MOST_UNFILED = 64
 
 
-def fill(folder: Path, found: Found, made: Json, shard: Shard, work: Work) -> None:
+def fill(folder: Path, found: Found, made: Json, shard: Shard, absent: Absent, work: Work) -> None:
     manifest, sources = opened(folder, made, found)
     own = shard.share_of({key: size for key, (_, size) in sources.items()})
     with claimed(folder, shard) as drafts:
         log = _Log(manifest := Manifest.read(folder), shard)
-        due = [job for key, (source, _) in sources.items() if key in own and (job := _due(log, key, source))]
+        keys = {source: key for key, (source, _) in sources.items() if key in own}
+        absent.look_up(keys, _stamps(manifest, keys) if absent.roster else None, silent=False)
+        due = [job for source, key in keys.items() if (job := _due(log, key, source, absent.from_source(source)))]
         console.note(f"{len(due):,} of {len(own):,} files to do" + f" in shard {shard}" * (shard.count > 1))
         if due:
             # Each run begins one file further on, so that a file that kills its run cannot hold the others up.
@@ -83,14 +87,25 @@ class _Job:
     source: str
     state: tuple[int, int] | None
     """Its size and time of change, from before it was read."""
+    absent: list[str]
 
 
-def _due(log: _Log, key: str, source: str) -> _Job | None:
+def _stamps(manifest: Manifest, keys: dict[str, str]) -> Stamps:
+    """So that files that are as they were need not be opened for their dates."""
+    logged = ((source, outcome) for source, key in keys.items() if (outcome := manifest.outcomes.get(key)))
+    return {source: own.stamp for source, own in logged if state_of(source) == (own.size, own.modified_ns)}
+
+
+def _due(log: _Log, key: str, source: str, absent: list[str]) -> _Job | None:
     """The result of a file that has since been replaced is set aside, since its footage may be gone for good."""
     outcome, state = log.manifest.outcome_of(key), state_of(source)
+    job = _Job(key, source, state, absent)
     if not outcome.has_result:
-        return _Job(key, source, state)
+        return job
     if state is None or is_unchanged(outcome, source):
+        if outcome.absent != absent:
+            log.add(Outcome(key, "waiting", reason="the roster now rules others out of it"))
+            return job
         if state and state[1] != outcome.modified_ns:
             log.add(replace(outcome, modified_ns=state[1]))
         if outcome.reason:
@@ -100,7 +115,7 @@ def _due(log: _Log, key: str, source: str) -> _Job | None:
     result.replace(aside := result.with_name(f"{result.name}.replaced-{str(outcome.sha256)[:8]}"))
     log.add(Outcome(key, "waiting", reason="the file has changed"))
     console.warn(f"{source}: has changed, so it is done again. Its earlier result is now {aside}.")
-    return _Job(key, source, state)
+    return job
 
 
 def _drafted(due: list[_Job], records: Iterable[Record], drafts: Path) -> Iterator[tuple[_Job, Path]]:
@@ -151,4 +166,4 @@ def _file(job: _Job, draft: Path, log: _Log) -> None:
     result.parent.mkdir(parents=True, exist_ok=True)
     draft.replace(result)
     outcome = Outcome(job.key, "damaged" if reason else "done", 0, reason, *job.state, sha256, written, stamp=stamp)
-    log.add(outcome, is_timed=True)
+    log.add(replace(outcome, absent=job.absent), is_timed=True)

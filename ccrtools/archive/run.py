@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ccrtools.networks.ccr import Model
 from ccrtools.networks.gallery import Describer
 from ccrtools.records import Record
+from ccrtools.stages.absent import Absent
 from ccrtools.stages.count import count_frames
 from ccrtools.stages.crop import crop_frames
 from ccrtools.stages.describe import DESCRIPTION, described_frames
@@ -25,8 +26,8 @@ def tracked_and_described(detected: Iterable[Frame], describer: Describer, kind:
 
 
 def run_frames(
-    frames: Iterable[Frame], model: Model, smooth_seconds: float | None = None, keep_pixels: bool = False
+    frames: Iterable[Frame], model: Model, smooth_seconds: float | None, keep_pixels: bool, absent: Absent
 ) -> Iterator[Frame]:
     if model.card.counter is not None:
         frames = crop_frames(count_frames(frames, model))
-    return recognise_frames(frames, model, smooth_seconds, keep_pixels)
+    return recognise_frames(frames, model, smooth_seconds, keep_pixels, absent)

@@ -8,6 +8,7 @@ from typer import Option
 
 from ccrtools.commands.detect import Detect
 from ccrtools.commands.options import Compute, Inputs, Kind, Out, Sample, Smooth
+from ccrtools.commands.study_options import Study
 from ccrtools.commands.tri_id import EnrolNew, Naming
 from ccrtools.errors import SetupError
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from ccrtools.manifest import Json
     from ccrtools.networks.cards import AnyCard
     from ccrtools.records import Record
+    from ccrtools.stages.absent import Absent
     from ccrtools.stages.inputs import Footage, Records
 
 PathName = Annotated[
@@ -35,6 +37,7 @@ def run(
     detect: Detect,
     sample: Sample,
     compute: Compute,
+    study: Study,
     inputs: Inputs = None,
     path: PathName = "ccr",
     smooth: Smooth = None,
@@ -50,6 +53,7 @@ def run(
     """
     from ccrtools.archive.mirror import Found
     from ccrtools.records import write_records
+    from ccrtools.stages.absent import Absent
     from ccrtools.stages.inputs import sort_inputs
 
     if status:
@@ -63,7 +67,7 @@ def run(
         raise SetupError(f"--path {path} averages over whole tracks, so takes no --smooth. Leave it out.")
     if path == "ccr" and (detect != Detect() or enrol_new):
         raise SetupError("--from, --local, --threshold and --enrol-new need --path faces or --path bodies.")
-    route = _Route(path, detect, sample, compute, smooth)
+    route = _Route(path, detect, sample, compute, smooth, Absent(study.read_roster(), study.table))
     if results is None:
         if shard:
             raise SetupError("--shard shares out the work on a results folder. Give --results DIR too.")
@@ -76,7 +80,7 @@ def run(
         raise SetupError("--out and --enrol-new cannot be resumed or shared out, so do not go with --results.")
     own = Shard.of(shard) if shard else Shard()
     made = route.made()
-    fill(results, Found.of(inputs or ["-"]), made, own, partial(route.work, seat=own.number - 1))
+    fill(results, Found.of(inputs or ["-"]), made, own, route.absent, partial(route.work, seat=own.number - 1))
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,7 @@ class _Route:
     sample: Sample
     compute: Compute
     smooth: float | None
+    absent: "Absent"
 
     def records(
         self, given: "Sequence[Footage | Records]", enrol_new: Path | None = None, out: Path | None = None
@@ -95,11 +100,13 @@ class _Route:
             from ccrtools.networks.model_file import read_identity_card
 
             card = read_identity_card(compute.models, kind)
+            self.absent.check(card.names, given)
             frames = self.detect.frames(kind, given, reading, compute, needs_pixels=True)
-            naming = Naming.of(card, self.sample, compute)
+            naming = Naming.of(card, given, self.sample, compute)
             from ccrtools.archive.run import tracked_and_described
 
-            return naming.records(tracked_and_described(frames, naming.describer, kind), enrol_new, out)
+            return naming.records(tracked_and_described(frames, naming.describer, kind), self.absent, enrol_new, out)
+        self.absent.check(compute.card().names, given)
         model = compute.model()
         from ccrtools.archive.run import run_frames
         from ccrtools.commands.emit import saved
@@ -108,7 +115,7 @@ class _Route:
 
         size = (model.card.counter or model.card.recogniser).size
         frames = run_frames(
-            read_frames(given, compute.tuned(reading, model.runtime, size)), model, self.smooth, bool(out)
+            read_frames(given, compute.tuned(reading, model.runtime, size)), model, self.smooth, bool(out), self.absent
         )
         return saved(frames, out, partial(save_by_name, card=model.card))
 
@@ -119,7 +126,10 @@ class _Route:
         )
 
     def made(self) -> "Json":
-        """All that results depend on. The device, --batch and --jobs may differ from node to node."""
+        """All that results depend on. The device, --batch and --jobs may differ from node to node.
+
+        Whom the roster rules out is kept for each source, so that a new row redoes only the sources that it touches.
+        """
         from ccrtools.files import content_hash
         from ccrtools.networks.model_file import checksum_of
 
@@ -136,6 +146,7 @@ class _Route:
             "from": boxes and f"sha256:{content_hash(boxes)}",
             "local": self.detect.local or None,
             "threshold": self.detect.threshold,
+            "roster": bool(self.absent.roster) or None,
             "precision": self.compute.precision,
             "decoder": self.sample.decoder,
         }

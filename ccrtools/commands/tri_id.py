@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ccrtools.commands.options import Compute, Inputs, Kind, Out, Sample, WholeFrame
+from ccrtools.commands.study_options import Study
 
 if TYPE_CHECKING:
     from ccrtools.networks.cards import IdentityCard
     from ccrtools.networks.gallery import Describer, Gallery
     from ccrtools.records import Record
+    from ccrtools.stages.absent import Absent
     from ccrtools.stages.frame import Frame
+    from ccrtools.stages.inputs import Footage, Records
     from ccrtools.stages.read import Reading
 
 NO_REGIONS = "Pipe it through `ccrtools detect-faces` or `detect-bodies`; for cropped photos, give --whole-frame."
@@ -26,6 +29,7 @@ RegionKind = Annotated[Kind | None, Option(help="The regions to name. By default
 def tri_id(
     sample: Sample,
     compute: Compute,
+    study: Study,
     inputs: Inputs = None,
     kind: RegionKind = None,
     whole_frame: WholeFrame = False,
@@ -37,11 +41,14 @@ def tri_id(
     Example: ccrtools detect-faces vid.mp4 | ccrtools track | ccrtools tri-id > names.jsonl
     """
     from ccrtools.records import write_records
+    from ccrtools.stages.absent import Absent
     from ccrtools.stages.describe import described_frames
 
+    absent = Absent(study.read_roster(), study.table)
     naming, frames = Naming.of_inputs(inputs, kind, whole_frame, sample, compute)
+    absent.check(naming.gallery.card.names, naming.inputs)
     described = described_frames(frames, naming.describer, naming.gallery.card.kind)
-    write_records(naming.records((frame.record for frame in described), enrol_new, out))
+    write_records(naming.records((frame.record for frame in described), absent, enrol_new, out))
 
 
 @dataclass(frozen=True)
@@ -51,13 +58,16 @@ class Naming:
     gallery: "Gallery"
     describer: "Describer"
     reading: "Reading"
+    inputs: "Sequence[Footage | Records]"
 
     @classmethod
-    def of(cls, card: "IdentityCard", sample: Sample, compute: Compute) -> "Naming":
+    def of(
+        cls, card: "IdentityCard", inputs: "Sequence[Footage | Records]", sample: Sample, compute: Compute
+    ) -> "Naming":
         from ccrtools.networks.gallery import Gallery
 
         gallery, runtime = Gallery.load(compute.models, card), compute.runtime()
-        return cls(gallery, gallery.describer(runtime), compute.tuned(sample.reading(), runtime))
+        return cls(gallery, gallery.describer(runtime), compute.tuned(sample.reading(), runtime), inputs)
 
     @classmethod
     def of_inputs(
@@ -77,7 +87,7 @@ class Naming:
             if kind is None and available:
                 kind, records = kinds.kind_of(records, available)
             given = [Records(files[0].name if files else "", kinds.warning_of_others(records, kind or KINDS[0]))]
-        naming = cls.of(card := read_identity_card(compute.models, kind or KINDS[0]), sample, compute)
+        naming = cls.of(card := read_identity_card(compute.models, kind or KINDS[0]), given, sample, compute)
         from ccrtools.stages.describe import regions_described
         from ccrtools.stages.pixels import read_frames
 
@@ -85,13 +95,15 @@ class Naming:
             return naming, kinds.as_whole_regions(read_frames(given, naming.reading), card.kind)
         return naming, read_frames(given, naming.reading, partial(regions_described, kind=card.kind))
 
-    def records(self, described: "Iterable[Record]", enrol_new: Path | None, out: Path | None) -> "Iterable[Record]":
+    def records(
+        self, described: "Iterable[Record]", absent: "Absent", enrol_new: Path | None, out: Path | None
+    ) -> "Iterable[Record]":
         from ccrtools.archive.newcomers import Newcomers
         from ccrtools.commands.emit import saved_regions
         from ccrtools.outputs.images import save_beside_match
         from ccrtools.stages.identify import Judge, identified
 
-        judge, welcome = Judge(self.gallery), None
+        judge, welcome = Judge(self.gallery, absent), None
         if enrol_new:
             newcomers = Newcomers(enrol_new, judge, self.describer, self.reading)
             newcomers.recall()

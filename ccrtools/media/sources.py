@@ -13,6 +13,8 @@ from ccrtools.records import FOLDER_RECORDS, UNFINISHED_RECORDS
 STILLS = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm"}
 VIDEOS = {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mts", ".m2ts", ".m2t", ".ts", ".tod", ".mod", ".mpg", ".mpeg"}
 VIDEOS |= {".vob", ".mkv", ".webm", ".wmv", ".asf", ".dv", ".flv", ".mxf", ".ogv", ".nut", ".tlv"}
+NOT_FOOTAGE = ".not-footage"
+"""Marks a folder of pictures or videos that a command made, so that no search of an archive takes them in."""
 SYSTEM_FOLDERS = {"__macosx", "$recycle.bin", "system volume information", "@eadir"}
 
 
@@ -46,7 +48,7 @@ def sources_in(folder: str, _above: tuple[Path, ...] = ()) -> Iterator[str]:
         if not entry.is_dir():
             if Path(entry.name).suffix.lower() in STILLS | VIDEOS:
                 yield entry.path
-        elif is_results_folder(entry.path):
+        elif is_results_folder(entry.path) or Path(entry.path, NOT_FOOTAGE).exists():
             continue
         elif any(Path(entry.path, name).exists() for name in (FOLDER_RECORDS, UNFINISHED_RECORDS)):
             console.note(f"{entry.path}: passed over, as it holds a stage's output. Name it to read it.")

@@ -15,6 +15,10 @@ from ccrtools.record_shape import MOST_PIXELS
 Image.MAX_IMAGE_PIXELS = MOST_PIXELS // 2  # Pillow warns from this size and refuses from twice this size
 warnings.filterwarnings("ignore", module="PIL")
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
+CAUSES: dict[type, str] = {
+    Image.UnidentifiedImageError: "not an image",
+    Image.DecompressionBombError: f"over {MOST_PIXELS // 10**6} megapixels",
+}
 
 
 def read_still(path: str | Path) -> Picture:
@@ -24,7 +28,7 @@ def read_still(path: str | Path) -> Picture:
             ImageOps.exif_transpose(image, in_place=True)
             return Picture.of(_rgb(image))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        cause = "not an image" if isinstance(error, Image.UnidentifiedImageError) else cause_of(error)
+        cause = CAUSES.get(type(error)) or cause_of(error)
         raise InputError(f"{path}: cannot be read ({cause}). Replace the file or leave it out.") from error
 
 

@@ -28,7 +28,9 @@ def explain_identities(
             if name is None and "name" not in region:
                 with torch.no_grad():
                     (embedding,), (light,) = describer.described([view])
-                verdict = judge.verdict(Animal([(0, {DESCRIPTION: Description(embedding, light)})]))
+                verdict = judge.verdict(
+                    Animal([(0, {DESCRIPTION: Description(embedding, light)})]), frame.record["source"]
+                )
                 name = verdict and judge.names[verdict.scores.argmax()]
             if name not in judge.names:
                 continue

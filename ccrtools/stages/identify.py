@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import logit, softmax
@@ -10,6 +10,7 @@ from scipy.special import logit, softmax
 from ccrtools.networks.gallery import Gallery
 from ccrtools.networks.matcher import Floats, Matcher
 from ccrtools.records import SCORE_DECIMALS, Record, Region
+from ccrtools.stages.absent import Absent
 from ccrtools.stages.describe import DESCRIPTION
 from ccrtools.stages.pieces import Animal, animals_in, pieces_of
 from ccrtools.stages.signing import signer
@@ -32,6 +33,7 @@ class Verdict:
 @dataclass
 class Judge:
     gallery: Gallery
+    absent: Absent = field(default_factory=Absent)
     names: list[str] = field(init=False)
     _matchers: dict[str, Matcher] = field(init=False)
 
@@ -46,7 +48,7 @@ class Judge:
             self._matchers[light] = self.gallery.matcher(light)
         return self._matchers[light]
 
-    def verdict(self, animal: Animal) -> Verdict | None:
+    def verdict(self, animal: Animal, source: str) -> Verdict | None:
         """From the weighted mean of its likenesses, in the light that it was mostly in; None if it was not seen."""
         by_light: dict[str, list[Region]] = defaultdict(list)
         for _, region in animal.sightings:
@@ -58,11 +60,14 @@ class Judge:
         embeddings = np.stack([region[DESCRIPTION].embedding for region in regions])
         weights, trust = np.array(list(map(weight_of, regions))), self.gallery.card.trust[light]
         likeness = self.matcher(light).likeness(embeddings).mean(weights[None] / weights.sum())
-        scores = trust.scores(likeness.evidence[0]) * likeness.odds[0]
-        passes = scores >= trust.threshold
+        is_absent = self.absent.among(self.names, source)
+        likeness = replace(likeness, to_names=np.where(is_absent, -1, likeness.to_names))
+        scores = trust.scores(likeness.evidence[0]) * likeness.odds[0] * ~is_absent
+        passes = (scores >= trust.threshold) & ~is_absent
         if self.gallery.card.uses_softmax:  # the network chooses the name; the matcher says whether it is anyone's
             taught = np.searchsorted(self.names, self.gallery.card.taught)
-            shares = np.average(softmax(self.gallery.logits(embeddings), 1), 0, weights)
+            logits = np.where(is_absent[taught], -1e4, self.gallery.logits(embeddings))
+            shares = np.average(softmax(logits, 1), 0, weights)
             scores[taught] = shares * scores[taught].max()
             passes[taught] &= shares == shares.max()
         is_near = bool(likeness.nearness[0] >= trust.least_nearness)
@@ -82,10 +87,10 @@ def identified(records: Iterable[Record], judge: Judge, welcome: Welcome | None 
     sign = signer(card)
     for piece in pieces_of(records, card.kind):
         animals = animals_in(piece, card.kind)
-        verdicts, names = _judged(animals, judge)
+        verdicts, names = _judged(animals, judge, piece[0]["source"])
         for animal in animals if welcome else ():
             if welcome and animal in verdicts and animal not in names and welcome(piece, animal, verdicts[animal]):
-                verdicts, names = _judged(animals, judge)
+                verdicts, names = _judged(animals, judge, piece[0]["source"])
         _write_in(piece, animals, verdicts, names, judge)
         for record in piece:
             record.pop("locations", None)  # they belong to the names that were just replaced
@@ -93,9 +98,9 @@ def identified(records: Iterable[Record], judge: Judge, welcome: Welcome | None 
             yield record
 
 
-def _judged(animals: Sequence[Animal], judge: Judge) -> tuple[dict[Animal, Verdict], dict[Animal, str]]:
+def _judged(animals: Sequence[Animal], judge: Judge, source: str) -> tuple[dict[Animal, Verdict], dict[Animal, str]]:
     """Where two animals in one frame pass for one name, the one with more evidence has it."""
-    verdicts = {animal: verdict for animal in animals if (verdict := judge.verdict(animal))}
+    verdicts = {animal: verdict for animal in animals if (verdict := judge.verdict(animal, source))}
     claims = [
         (logit(np.clip(verdict.scores[column], 1e-6, 1 - 1e-6)) + np.log(verdict.weight), animal, judge.names[column])
         for animal, verdict in verdicts.items()

@@ -1,5 +1,7 @@
 """From the recogniser's outputs to `scores` and `names`."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
@@ -17,14 +19,16 @@ SHARPNESS = 16.0
 UNCALIBRATED = [1.0, 0.0, 0.0, 0.0]
 
 
-def name_frame(seen: Seen, card: Card) -> None:
+def name_frame(seen: Seen, card: Card, is_absent: NDArray[np.bool_]) -> None:
+    """A name that is absent scores 0, and is no rival to the others."""
     if card.recogniser.head == "cosine":
+        seen = replace(seen, outputs=np.where(np.append(is_absent, False), -1, seen.outputs))
         by_region = calibrated(evidence_of(seen), card.calibration or UNCALIBRATED)
     else:
         by_region = expit(seen.outputs)
-    by_region = by_region.round(SCORE_DECIMALS)
+    by_region = np.where(is_absent, 0, by_region.round(SCORE_DECIMALS))
     thresholds = np.array([card.thresholds.get(name, 0.5) for name in card.names])
-    passes = by_region >= thresholds
+    passes = (by_region >= thresholds) & ~is_absent
     if card.recogniser.head == "cosine":
         is_familiar = seen.best_views[:, :-1] >= [card.least_likeness.get(name, -1) for name in card.names]
         passes = _one_each(by_region, passes & is_familiar)

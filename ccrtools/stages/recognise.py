@@ -11,6 +11,7 @@ from ccrtools.media.picture import Picture, View
 from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Classifier, Model
 from ccrtools.records import Region, size_of
+from ccrtools.stages.absent import Absent
 from ccrtools.stages.frame import Frame, box_of, frame_batches
 from ccrtools.stages.naming import name_frame
 from ccrtools.stages.pooling import SMOOTH_SECONDS, Seen, pooled
@@ -21,7 +22,11 @@ CROPS_A_FRAME = 4  # a frame with more regions goes through the network in sever
 
 
 def recognise_frames(
-    frames: Iterable[Frame], model: Model, smooth_seconds: float | None = None, keep_pixels: bool = False
+    frames: Iterable[Frame],
+    model: Model,
+    smooth_seconds: float | None = None,
+    keep_pixels: bool = False,
+    absent: Absent | None = None,
 ) -> Iterator[Frame]:
     network = model.recogniser
 
@@ -30,7 +35,7 @@ def recognise_frames(
         return [replace(one, frame=_lightened(one.frame, model.card, keep_pixels)) for one in seen]
 
     looked = model.runtime.map(look, frame_batches(frames, model.runtime.batch))
-    return named(looked, model.card, smooth_seconds)
+    return named(looked, model.card, smooth_seconds, absent)
 
 
 def looked_at(batch: Sequence[Frame], model: Model, network: Classifier) -> list[Seen]:
@@ -49,10 +54,12 @@ def _lightened(frame: Frame, card: Card, keep_pixels: bool) -> Frame:
     return Frame(frame.record, crops=crops)
 
 
-def named(stream: Iterable[Seen], card: Card, smooth_seconds: float | None) -> Iterator[Frame]:
-    sign = signer(card)
+def named(
+    stream: Iterable[Seen], card: Card, smooth_seconds: float | None, absent: Absent | None = None
+) -> Iterator[Frame]:
+    sign, absent = signer(card), absent or Absent()
     for seen in pooled(stream, default_smoothing(card) if smooth_seconds is None else smooth_seconds):
-        name_frame(seen, card)
+        name_frame(seen, card, absent.among(card.names, seen.frame.record["source"]))
         seen.frame.record.pop("locations", None)  # they belong to the names that were just replaced
         sign(seen.frame.record)
         yield seen.frame

@@ -237,3 +237,49 @@ def test_a_pan_is_not_a_cut(ccr):
 def test_real_camera_files_give_the_frames_that_ffmpeg_counts(ccr, public_data, name, frames):
     outcome = ccr("frames", public_data / "clips" / name, "--every", 1)
     assert (outcome.status, [record["frame"] for record in outcome.records]) == (0, list(range(frames)))
+
+
+BY_DECORD = {"b_frames.mp4", "ntsc.mov", "full_range.mp4", "tagged_709.mp4", "tagged_601_hd.mp4", "h264.mkv"}
+BY_DECORD |= {"variable_rate.mp4", "variable_rate.mkv", "one_frame.mp4"}
+
+
+def test_decord_reads_a_file_exactly_or_names_the_default_decoder(ccr, clip):
+    pytest.importorskip("decord")
+    path, codes, _, _ = clip
+    outcome = ccr("frames", path, "--decoder", "decord")
+    if Path(path).name not in BY_DECORD:
+        assert (outcome.status, outcome.out) == (1, b"") and "--decoder pyav" in outcome.err
+        return
+    assert outcome.records == ccr("frames", path).records
+    every = [record for record, _ in read(path, every=1)]
+    for records in (every, every[::3], random.Random(1).sample(every, len(every))):
+        found = [frame.whole.full() for frame in with_pixels(records, Reading(decoding=Decoding("decord")))]
+        assert list(map(index_of, found)) == [codes[record["frame"]] for record in records]
+        assert np.abs(blocks_of(found[0])[0, 1:4] - COLOURS).max() <= 8
+
+
+@pytest.mark.parametrize("name", ["b_frames.mp4", "h264.mkv"])
+@pytest.mark.parametrize("blank", [(0.4, 0.6), (0.6, 1), (0.5, 0.505)])
+def test_decord_gives_no_wrong_frame_of_a_damaged_file(ccr, name, blank):
+    pytest.importorskip("decord")
+    path = encode(Path(name), indices=range(250), muxing={"movflags": "+faststart"} if "mp4" in name else None)
+    data = bytearray(path.read_bytes())
+    first, last = (int(len(data) * share) for share in blank)
+    data[first:last] = bytes(last - first)
+    path.write_bytes(data)
+    frames = read_footage([name], Reading(Sampling(1), Decoding("decord")))
+    assert all(index_of(frame.whole.full()) == frame.record["frame"] for frame in frames)
+    assert ccr("frames", path, "--decoder", "decord").status == 1
+
+
+@pytest.mark.parametrize("kind", [{}, {"codec": "rawvideo", "options": {}}])
+def test_piped_video_is_read_like_a_file_and_an_unfinished_one_says_so(ccr, kind):
+    data = encode(Path("a.nut"), **kind).read_bytes()
+    whole = ccr("frames", "-", "--every", 1, "--out", "whole", given=data)
+    assert [(r["source"], r["time"]) for r in whole.records] == [("-", n / 25) for n in range(50)]
+    assert whole.status == 0 and whole.records[-1]["last"]
+    cut = ccr("frames", "--every", 1, "--out", "cut", given=data[: len(data) * 2 // 3])
+    assert cut.status == 1 and "cut off" in cut.err and len(cut.records) > 5 and "last" not in cut.records[-1]
+    assert all(index_of(np.asarray(Image.open(r["image"]))) == r["frame"] for r in whole.records + cut.records)
+    assert "cannot be read twice" in ccr("frames", "--out", "again", given=ccr("frames", given=data)).err
+    assert ccr("frames", given=encode(Path("a.mkv")).read_bytes()).is_refusal("-f nut")

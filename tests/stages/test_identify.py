@@ -1,11 +1,16 @@
 """The rules of naming, on made-up embeddings: individual N lies along axis N."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from ccrtools.labels.roster import read_roster
+from ccrtools.labels.sources_table import read_sources_table
 from ccrtools.networks.cards import IdentityCard, Photo, Trust
 from ccrtools.networks.gallery import Gallery
 from ccrtools.networks.matcher import Matcher
+from ccrtools.stages.absent import Absent
 from ccrtools.stages.describe import DESCRIPTION, Description
 from ccrtools.stages.identify import Judge, identified
 from ccrtools.stages.pieces import pieces_of
@@ -44,6 +49,14 @@ def test_a_track_has_one_name_and_its_carried_regions_share_it(judge):
     carried = {"box": [0, 0, 9, 9], "kind": "face", "track": 1, "carried": True}
     frames = [[face(0, 1)] for _ in range(8)] + [[face(1, 1)], [carried], [face(0, 1)]]
     assert names(judge, filmed(frames)) == [["Ash"]] * 11
+
+
+def test_the_dead_give_their_names_to_nobody(judge):
+    Path("s.csv").write_text("path,recorded\n2019.mp4,2019-03-01\n2021.mp4,2021-03-01\n")
+    Path("r.csv").write_text("individual,from,to\nash,,2020-06-30\n")
+    judge.absent = Absent(read_roster(Path("r.csv")), read_sources_table(Path("s.csv")))
+    found = [names(judge, filmed([[face(0), face(1)]], source=f"{year}.mp4")) for year in (2019, 2021)]
+    assert found == [[["Ash", "Birch"]], [[None, "Birch"]]]
 
 
 def test_poor_faces_weigh_less_than_good_ones(judge):
