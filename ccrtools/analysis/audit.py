@@ -77,16 +77,17 @@ def audit_figures(answers_file: Path, sources: Iterable[SourceBouts]) -> AuditFi
     last = max((place for place, answer in enumerate(audit.answers, 1) if answer.seen is not None), default=0)
     if not (answers := audit.answers[:last]):
         raise SetupError(f"{answers_file}: no stretch is answered. Answer them on the audit's page, and save again.")
-    predicted, out_of = _predictions(answers_file, answers, sources)
+    predicted, ever_named, out_of = _predictions(answers_file, answers, sources)
     if audit.out_of and abs(out_of - audit.out_of) > audit.out_of / 100:
         console.warn(
             f"{answers_file}: drawn from {audit.out_of:,} stretches, but these results have {out_of:,}. "
             "The figures hold only for the footage that was audited."
         )
-    spellings: dict[str, str] = {}
-    for name in [*(n for own in predicted for n in sorted(own)), *(n for a in answers for n in sorted(a.seen or ()))]:
-        spellings.setdefault(name.casefold(), name)
-    names = sorted(set(spellings.values()) - set(NOT_NAMES))
+    spellings = {name.casefold(): name for name in ever_named}
+    met = [*(n for own in predicted for n in own), *(n for answer in answers for n in sorted(answer.seen or ()))]
+    names = sorted({spellings.setdefault(name.casefold(), name) for name in met} - set(NOT_NAMES))
+    if never := [name for name in names if name not in ever_named]:
+        console.warn(f"{answers_file}: the results never name {console.some(never)}, so each sighting is a miss.")
 
     def flags(groups: Iterable[Iterable[str]]) -> Flags:
         folded = [{name.casefold() for name in group} for group in groups]
@@ -126,14 +127,17 @@ def _widened(*cases: tuple[NDArray, NDArray]) -> Share | None:
     return judged._replace(low=min(judged.low, worst.low), high=max(judged.high, best.high))
 
 
-def _predictions(path: Path, answers: Sequence[Answer], sources: Iterable[SourceBouts]) -> tuple[list[set[str]], int]:
-    """The names in each stretch, and how many stretches the results have in all."""
+def _predictions(
+    path: Path, answers: Sequence[Answer], sources: Iterable[SourceBouts]
+) -> tuple[list[set[str]], set[str], int]:
+    """The names in each stretch; and of all the results, their names and their number of stretches."""
     places: dict[ReviewedFile, list[int]] = defaultdict(list)
     for place, answer in enumerate(answers):
         places[answer.file].append(place)
-    finder, total = Finder(places), 0
+    finder, ever_named, total = Finder(places), set[str](), 0
     predicted: dict[int, set[str]] = {}
     for source in sources:
+        ever_named.update(bout.individual for bout in source.bouts)
         total += sum(_parts_of(*span) for span in source.covered)
         for place in (place for file in finder.of(source.source) for place in places[file]):
             start, end = answers[place].start + 2 * SLACK_SECONDS, answers[place].end - 2 * SLACK_SECONDS
@@ -144,4 +148,4 @@ def _predictions(path: Path, answers: Sequence[Answer], sources: Iterable[Source
         raise SetupError(
             f"{path}: no record covers the stretches of {console.some(lacking, 3)}. Give all the audited results."
         )
-    return [predicted[place] for place in range(len(answers))], total
+    return [predicted[place] for place in range(len(answers))], ever_named, total

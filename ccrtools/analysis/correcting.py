@@ -40,6 +40,7 @@ class Corrector:
         self._schedules: dict[str, Schedule | None] = {}
         self._matched: set[str] = set()
         self._used: set[str] = set()
+        self._known: set[str] = {"", *NOT_NAMES}
         self._open_streams = 0
 
     def corrected(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -65,12 +66,18 @@ class Corrector:
         if not (files := self._finder.of(first["source"])):
             return None
         spellings = {name.casefold(): name for name in first.get("scores", ())}
+        self._known.update(spellings, map(str.casefold, first.get("names", ())))
         own = [respelt(one, spellings) for file in files for one in self._by_file[file]]
         self._matched.update(one.place for one in own)
         pieces = [(-1.0, []), *((start, rounds_of(holding)) for start, _, holding in pieces_of(own))]
         return [*(start for start, _ in pieces), max(one.end for one in own)], [*(rounds for _, rounds in pieces), []]
 
     def _report(self) -> None:
+        names = (
+            name for one in self.corrections if one.place in self._used for name in (one.predicted, one.individual)
+        )
+        if new := sorted({name for name in names if name.casefold() not in self._known}):
+            console.note(f"{self.path}: names that the model does not know: {console.some(new)}.")
         unused = self._matched - self._used
         if missed := [one.place for one in self.corrections if one.place in unused]:
             console.warn(f"{console.some(missed, 3)}: no record covers that time, so it changes nothing.")

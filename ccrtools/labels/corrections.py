@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ccrtools.labels.boxes import Boxes, TrueBox
 from ccrtools.labels.document import Document
-from ccrtools.labels.reviewed import Finder, ReviewedFile, has_columns, names_in, span_in
+from ccrtools.labels.reviewed import Finder, ReviewedFile, has_columns, names_in, optional, span_in
 from ccrtools.labels.sheet import Row, read_rows
 from ccrtools.labels.table import SYNONYMS
 from ccrtools.labels.tags import NOT_NAMES, PARTIAL, UNKNOWN, Interval, Tags
@@ -183,7 +183,7 @@ def _correction(table: Path, row: Row) -> Correction:
         "" if action == ADD else predicted or individual,
         "" if action in (REJECT, REMOVE) else individual or predicted,
     )
-    number = row.parsed("round") if row.cells.get("round") else 1.0
+    number = row.parsed("round") if optional(row, "round") else 1.0
     if not number.is_integer():
         raise row.error(f"round ({row.cells['round']}) is not a whole number. Correct it.")
     file = ReviewedFile.of(table, row)
@@ -202,7 +202,7 @@ def boxes_cell(waypoints: Sequence[Waypoint]) -> str:
 
 def _boxes(row: Row) -> tuple[Waypoint, ...]:
     waypoints = {}
-    for part in filter(str.strip, row.cells.get("boxes", "").split("/")):
+    for part in filter(str.strip, optional(row, "boxes").split("/")):
         numbers = [
             int(word) if word.removeprefix("-").isdecimal() and len(word) < 12 else math.nan for word in part.split()
         ]

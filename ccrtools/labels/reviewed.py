@@ -31,7 +31,12 @@ class ReviewedFile:
 
     @classmethod
     def of(cls, table: Path, row: Row) -> "ReviewedFile":
-        return cls(*listed_path(table, row), row.cells.get("fingerprint", "").casefold())
+        return cls(*listed_path(table, row), optional(row, "fingerprint").casefold())
+
+
+def optional(row: Row, column: str) -> str:
+    """R writes NA in a column that it found empty."""
+    return "" if (cell := row.cells.get(column, "")) == "NA" else cell
 
 
 def fingerprint_cell(source: str | Path) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,11 @@ class Page:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.data = folder, dict[str, Any]()
-        self._count = 0
+        self._numbers = count(1)  # safe for several threads
 
     def new_file(self, ending: str) -> str:
-        self._count += 1
-        name = f"media/{self._count // 1000}/{self._count}{ending}"
+        number = next(self._numbers)
+        name = f"media/{number // 1000}/{number}{ending}"
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         return name
 

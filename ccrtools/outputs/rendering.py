@@ -64,6 +64,8 @@ def check_out(out: Path) -> None:
 
 def render_all(spool: Spool, places: Mapping[str, Path], out: Path) -> None:
     """`places` says where each source is. `out` is one video, or a folder with a file for each source."""
+    if not spool.sources:
+        raise SetupError("there are no results to draw. Give the records of `ccrtools run` or `ccrtools tri-id`.")
     if is_one_video(out) and (len(spool.sources) > 1 or any(map(is_still, spool.sources))):
         raise SetupError(
             f"{out} holds one video, but the results are of {console.some(spool.sources, 3)}. Give --out a folder."

@@ -37,9 +37,10 @@ def test_stretches_tile_the_covered_time_and_each_is_as_likely_as_any_other():
     assert all(200 < firsts[stretch] < 300 for stretch in everything)
 
 
-def test_precision_and_recall_are_those_counted_by_hand():
+def test_precision_and_recall_are_those_counted_by_hand(capsys):
     figures = audited("Ash", "ash;Cedar", "Cedar", "Birch;stranger", "Ash")
     assert (figures.overall.precision.value, figures.overall.recall.value) == (4 / 5, 4 / 6)
+    assert "never name Cedar" in capsys.readouterr().err
     birch, cedar = figures.individuals["Birch"], figures.individuals["Cedar"]
     assert birch.precision[1:3] == pytest.approx(tuple(binomtest(1, 2).proportion_ci()))
     assert (cedar.precision, cedar.recall.value, figures.answered, figures.out_of) == (None, 0, 5, 5)

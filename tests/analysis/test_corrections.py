@@ -123,6 +123,11 @@ def test_the_file_survives_a_spreadsheet(ccr):
     assert rows_of(ccr("bouts", "--corrections", "fixes.csv", given=filmed("AAA"))) == [("a.mp4", 0, 0.6, "Taï")]
 
 
+def test_a_misspelt_name_is_pointed_out(ccr):
+    outcome = ccr("bouts", "--corrections", written("a.mp4,0,1,reject,Ahs,,NA,NA,NA"), given=filmed("AAA"))
+    assert outcome.status == 0 and "does not know: Ahs" in outcome.err
+
+
 def test_a_label_table_is_not_taken_for_corrections():
     assert not is_corrections(written("a.mp4,0,1,Ash,groom", header="video,start,end,individual,action"))
 
