@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -105,7 +106,7 @@ def items_of(source: SourceBouts, records: Sequence[Record]) -> list[Item]:
         def worth(sighting: Sighting, item: Item = item) -> float:
             return item.quality(sighting) * (SHARED_FRAME_BONUS if sighting[0]["frame"] in wanted else 1)
 
-        views = [max(item.sightings[a:b], key=worth) for a, b in zip(edges, edges[1:], strict=False)]
+        views = [max(item.sightings[a:b], key=worth) for a, b in pairwise(edges)]
         item.views = [view for view in views if view[1]] or views
         wanted.update(record["frame"] for record, _ in item.views)
     return items
@@ -115,7 +116,7 @@ def _followed(individual: str, records: Sequence[Record], taken: set[int]) -> It
     item, latest = Item(individual), None
     for record in records:
         region = _next_region(individual, record, None if record.get("cut") else latest, taken)
-        track = region and region.get("track")
+        track = region.get("track") if region else None
         is_another = bool(region and latest and (_distance(latest, region) > 1))
         if individual not in NOT_NAMES:  # a name holds a bout together wherever its box jumps to
             is_another = None not in (track, item.track) and track != item.track

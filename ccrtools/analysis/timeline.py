@@ -18,6 +18,7 @@ HOLD_SCORE = 0.3
 """A name that no longer passes keeps its bout going while it scores this much."""
 FAINTEST_ANIMAL = 0.2
 """`tri-id` does not look at a detection that scores less."""
+MOST_ANIMALS = 1000
 
 Rows = NDArray[np.int64]
 
@@ -107,7 +108,7 @@ class Timeline:
         return Standing(rows[0], scores, *rows[1:])
 
     def _read(self, records: Iterable[Record]) -> tuple[array, ...]:
-        columns = sources, frames, times, untils, counts = tuple(map(array, "Iqddh"))
+        sources, frames, times, untils, counts = array("I"), array("q"), array("d"), array("d"), array("h")
         marks, row, source, number = self._marks, 0, None, 0
         for record in records:
             if record["source"] != source:
@@ -123,7 +124,7 @@ class Timeline:
             frames.append(record["frame"])
             times.append(record["time"])
             untils.append(record["until"])
-            counts.append(animals if animals < 1000 else 1000)
+            counts.append(animals if animals < MOST_ANIMALS else MOST_ANIMALS)
             for name in names:
                 own = marks[name]
                 own.named.append(row)
@@ -136,4 +137,4 @@ class Timeline:
                 for name, is_there in record["reviewed"].items():
                     (marks[name].confirmed if is_there else marks[name].rejected).append(row)
             row += 1
-        return columns
+        return sources, frames, times, untils, counts

@@ -20,7 +20,7 @@ COLUMNS = ("video", "start", "end", "action", "predicted", "individual", "boxes"
 _SYNONYMS = {column: SYNONYMS.get(column, []) for column in COLUMNS} | {"video": [*SYNONYMS["video"], "image"]}
 _LAYOUT = ("video", "action", "predicted", "individual")
 
-Waypoint = tuple[int, tuple[float, ...]]
+Waypoint = tuple[int, Sequence[float]]
 """A frame, and the animal's box in it."""
 
 
@@ -87,7 +87,7 @@ def named_boxes(corrections: Sequence[Correction]) -> list[Boxes]:
         for one in own:
             if one.individual not in ("", UNKNOWN) and not any(_undoes(later, one) for later in own):
                 for frame, box in one.boxes:
-                    boxes.frames.setdefault(frame, []).append(TrueBox(box, one.individual))
+                    boxes.frames.setdefault(frame, []).append(TrueBox(tuple(box), one.individual))
         listed += [boxes] if boxes.frames else []
     return listed
 
@@ -130,7 +130,8 @@ def _corrected(tags: Tags, corrections: list[Correction]) -> Tags:
     marks = [interval for interval in tags.intervals if interval.individual == PARTIAL]
     animals = [interval for interval in tags.intervals if interval.individual != PARTIAL]
     there, absent = [], []
-    for start, end, holding in pieces_of([*animals, *corrections]):
+    timed: list[Interval | Correction] = [*animals, *corrections]
+    for start, end, holding in pieces_of(timed):
         who = Counter(one.individual for one in holding if isinstance(one, Interval))
         who = Counter({name: number if name in NOT_NAMES else 1 for name, number in who.items()})
         ruled_out: set[str] = set()

@@ -42,7 +42,7 @@ def _encode(container: av.container.OutputContainer, first: Timed, rest: Iterabl
     )  # only a hint for the encoder
     stream = container.add_stream("libx264", rate, OPTIONS, time_base=TICK)
     assert isinstance(stream, av.VideoStream)
-    codec, durations, latest = stream.codec_context, {}, -1
+    codec, durations, latest = stream.codec_context, dict[int | None, int](), -1
     codec.height, codec.width = _evened(first[2]).shape[:2]
     codec.pix_fmt, codec.color_range, codec.sample_aspect_ratio = "yuv420p", LIMITED_RANGE, Fraction(1)
     codec.colorspace = codec.color_primaries = codec.color_trc = BT709

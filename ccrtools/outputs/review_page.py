@@ -166,10 +166,10 @@ def _add_surest_crops(individuals: Sequence[Entry], items: Sequence[Entry]) -> N
         surest[item["name"]] += [v["picture"] for v in item["views"] if v["time"] == item["time"] and "picture" in v]
     for entry in individuals:
         if not entry["photos"] and (crops := surest[entry["name"]][: PHOTOS_EACH + 1]):
-            entry.update(photos=crops, origin="the model's surest crops, which nobody has checked")
+            entry.update(photos=crops, origin="the surest crops in these results, which may be wrong")
 
 
-def _cells(one: Correction) -> list[str | float]:
+def _cells(one: Correction) -> list[object]:
     times = ["", ""] if one.end == math.inf else [one.start, one.end]
     path = file_entry(str(one.file.path), {})["path"]
     rest = [one.action, one.predicted, one.individual, boxes_cell(one.boxes), one.round, one.file.fingerprint]

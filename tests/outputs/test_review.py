@@ -157,6 +157,13 @@ def test_results_with_no_box_for_each_animal_are_shown_by_their_group_or_frame(c
         assert [Image.open(Path(out, item["views"][0]["picture"])).size for item in items] == sizes
 
 
+def test_saved_crops_are_enough_when_the_video_has_gone(ccr):
+    assert ccr("track", "--out", "crops", given=filmed("AAAAA")).status == 0
+    Path("a.mp4").unlink()
+    (item,) = made(ccr, b"", "crops")["items"]
+    assert [Image.open(Path("review", view["picture"])).size for view in item["views"]] == [(40, 50)] * 4
+
+
 def test_reference_photos_come_from_a_folder_or_a_gallery_or_the_surest_crops_and_say_so(ccr):
     Path("photos/birch").mkdir(parents=True)
     Image.new("RGB", (30, 20)).save("photos/birch/1.png")
@@ -176,7 +183,10 @@ def test_reference_photos_come_from_a_folder_or_a_gallery_or_the_surest_crops_an
 def test_an_audit_folder_is_the_same_whatever_was_predicted(ccr):
     for out, lane in (("one", "A" * 30), ("other", "." * 20 + "B?" * 5)):
         made(ccr, filmed(lane), "--audit", 2, out=out)
-    one, other = ({p.relative_to(out): p.read_bytes() for p in Path(out).rglob("*.*")} for out in ("one", "other"))
+    one, other = (  # x264 does not give the same bytes twice on every processor
+        {path.relative_to(out): path.suffix == ".mp4" or path.read_bytes() for path in Path(out).rglob("*.*")}
+        for out in ("one", "other")
+    )
     assert one == other
 
 

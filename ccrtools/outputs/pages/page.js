@@ -130,7 +130,8 @@ function start(actions, show, other) {
   });
   addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase(), isCommand = event.ctrlKey || event.metaKey;
-    if ($("picker").open || event.altKey || event.target.matches("select") || (isCommand && !"sz".includes(key))) return;
+    const isTargets = event.target.matches("select") || (event.target.matches("button") && ["enter", " "].includes(key));
+    if ($("picker").open || isTargets || event.altKey || (isCommand && !["s", "z"].includes(key))) return;
     const button = buttons.find((button) => button.dataset.keys.split(" ").includes(key === " " ? "space" : key));
     if (button) {
       // A key that is held down must not decide on bouts that nobody has seen.
