@@ -98,41 +98,45 @@ def box_at(waypoints: Sequence[Waypoint], frame: int) -> list[float]:
 
 def _apply(record: Record, corrections: Sequence[Correction]) -> None:
     """One round. `reviewed` gains true for each name that a person vouched for, and false for each ruled out."""
-    reviewed = record["reviewed"] = dict(record.get("reviewed", {}))
-    before = {*record.get("names", ()), *(word for word in (STRANGER,) if reviewed.get(word))}
-    animals = max(animals_in(record), len(before))
-    unnamed = animals - len(before)
-    chosen: list[list[Region]] = []
+    reviewed = record.get("reviewed", {})
+    before = {*record.get("names", ()), *([STRANGER] if reviewed.get(STRANGER) else [])}
+    verdicts = {one.ruled_out: False for one in corrections if one.ruled_out}
+    kept = before - set(verdicts)
+    verdicts |= {one.individual: True for one in corrections if one.individual}
+    after = {name for name in {*before, *verdicts} if verdicts.get(name, True)}
+
+    animals, chosen, taken = max(animals_in(record), len(before)), [], list[Region]()
     for one in corrections:
-        chosen.append(_regions_of(record, one, before, [region for own in chosen for region in own]))
+        chosen.append(regions := _regions_of(record, one, before, taken))
+        taken += regions
     for one, regions in zip(corrections, chosen, strict=True):
         if one.action == ADD:
-            animals += one.individual in NOT_NAMES or one.individual not in before
+            animals += one.individual in NOT_NAMES or one.individual not in kept
         elif one.action == REMOVE or (one.action == REJECT and one.predicted == UNKNOWN):
-            is_placed = bool(one.boxes) and any("name" in region for region in record.get("regions", ()))
-            animals -= (
-                bool(regions) or one.predicted in before or (one.predicted == UNKNOWN and unnamed > 0 and not is_placed)
-            )
-            if regions:
-                record["regions"] = [r for r in record["regions"] if not any(r is gone for gone in regions)]
-    for one, regions in zip(corrections, chosen, strict=True):
-        _name_regions(record, one, regions, [region for own in chosen for region in own])
+            animals -= _remove(record, one, regions, before)
+        else:
+            _name_regions(record, one, regions, taken)
 
-    verdicts = {one.ruled_out: False for one in corrections if one.ruled_out}
-    verdicts |= {one.individual: True for one in corrections if one.individual}
-    reviewed.update(verdicts)
-    after = {name for name in {*before, *verdicts} if verdicts.get(name, True)} - {UNKNOWN}
-    record["names"] = sorted(after - {STRANGER})
+    record |= {"reviewed": reviewed | verdicts, "names": sorted(after.difference(NOT_NAMES))}
     if "scores" in record:
-        record["scores"] = record["scores"] | {
-            n: float(is_there) for n, is_there in verdicts.items() if n not in NOT_NAMES
-        }
+        certain = {name: float(is_there) for name, is_there in verdicts.items() if name not in NOT_NAMES}
+        record["scores"] = record["scores"] | certain
     if located := record.get("locations"):
         moved = {one.individual: located[one.predicted] for one in corrections if one.predicted in located}
         record["locations"] = {name: place for name, place in (located | moved).items() if name in record["names"]}
-    least = len(after) + bool(verdicts.get(UNKNOWN))
-    if "count" in record or max(animals, least) != animals_in(record):
-        record["count"] = max(animals, least)
+    if "count" in record or max(animals, len(after)) != animals_in(record):
+        record["count"] = max(animals, len(after))
+
+
+def _remove(record: Record, one: Correction, regions: list[Region], before: set[str]) -> bool:
+    """Whether the record had that animal. An unnamed one that was given a place must have been found there."""
+    if regions:
+        record["regions"] = [region for region in record["regions"] if not any(region is own for own in regions)]
+        return True
+    is_elsewhere = bool(one.boxes) and any(map(is_animal, record.get("regions", ())))
+    return one.predicted in before or (
+        one.predicted == UNKNOWN and animals_in(record) > len(before) and not is_elsewhere
+    )
 
 
 def _regions_of(record: Record, one: Correction, before: set[str], taken: list[Region]) -> list[Region]:

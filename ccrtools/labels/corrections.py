@@ -56,13 +56,11 @@ def read_corrections(path: Path) -> list[Correction]:
     return [_correction(path, row) for row in read_rows(path, _SYNONYMS, [_LAYOUT])]
 
 
-def tags_of(corrections: Sequence[Correction]) -> list[Tags]:
-    """What was reviewed teaches presence, or the absence of one name. All of each file is `partial`."""
-    return laid_over([], corrections)
-
-
 def laid_over(listed: Sequence[Tags], corrections: Sequence[Correction]) -> list[Tags]:
-    """The tags, changed only where a correction speaks; then the reviewed files that they do not list."""
+    """The tags, changed only where a correction speaks; then the reviewed files that they do not list.
+
+    Those are `partial` throughout, so they teach only the presence or the absence of the names that were reviewed.
+    """
     by_file = by_reviewed_file(corrections)
     finder = Finder(by_file)
     pairs = [(tags, finder.of(str(tags.path))) for tags in listed]

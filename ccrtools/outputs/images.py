@@ -75,7 +75,9 @@ def save_beside_match(folder: OutFolder, frame: Frame, gallery: "Gallery") -> No
 
 def save_annotated(folder: OutFolder, frame: Frame) -> None:
     frame.record["annotated"] = {
-        "image": folder.save(frame.record, annotated(frame.whole.full(), frame.record["locations"]))
+        "image": folder.save(
+            frame.record, annotated(frame.whole.full(), frame.record["locations"], frame.record.get("scores", ()))
+        )
     }
 
 

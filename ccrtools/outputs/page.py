@@ -14,6 +14,7 @@ from ccrtools import console
 from ccrtools.files import written_whole_folder
 from ccrtools.labels.reviewed import fingerprint_cell
 from ccrtools.media.picture import Picture, Size
+from ccrtools.media.sources import NOT_FOOTAGE
 from ccrtools.media.stills import as_jpeg
 from ccrtools.records import Box, clip_box
 
@@ -69,6 +70,7 @@ def written_page(out: Path, kind: str) -> Iterator[Page]:
             (draft / name).write_bytes((own / name).read_bytes())
         (draft / "index.html").write_bytes((own / f"{kind}.html").read_bytes())
         (draft / "data.js").write_bytes(b"const DATA = " + orjson.dumps(page.data) + b";\n")
+        (draft / NOT_FOOTAGE).touch()
         if out.exists():
             (out / ".DS_Store").unlink(missing_ok=True)
             out.rmdir()

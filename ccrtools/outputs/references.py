@@ -15,7 +15,7 @@ from ccrtools.labels.tags import NOT_NAMES
 from ccrtools.media.sources import is_still
 from ccrtools.media.stills import read_still
 from ccrtools.networks.cards import KINDS
-from ccrtools.networks.model_file import has_identity, read_identity_card
+from ccrtools.networks.model_file import has_identity, model_path, read_identity_card
 from ccrtools.outputs.page import Page
 
 T = TypeVar("T")
@@ -84,7 +84,7 @@ def _in_gallery(models: Path, kind: str) -> list[_Photo]:
     if not has_identity(models, kind):
         return []
     card = read_identity_card(models, kind)
-    with safe_open(models / f"{card.role}.safetensors", "numpy") as file:
+    with safe_open(model_path(models, card.role), "numpy") as file:
         data, ends = file.get_tensor("thumbnails").tobytes(), file.get_tensor("thumbnail_ends").tolist()
     pieces = zip(card.photos, [0, *ends], ends, strict=False)
     return [_Photo(photo.name, photo.label, data[start:end]) for photo, start, end in pieces if photo.name]

@@ -20,7 +20,7 @@ from ccrtools.labels.tags import SLACK_SECONDS
 from ccrtools.media.decoder import Decoding
 from ccrtools.media.encoder import Timed, write_video
 from ccrtools.media.picture import Picture, Pixels
-from ccrtools.media.sources import is_still
+from ccrtools.media.sources import NOT_FOOTAGE, is_still
 from ccrtools.media.stills import as_jpeg, read_still
 from ccrtools.media.video import Sample, Sampling, Video
 from ccrtools.outputs.drawing import NO_NAME, Colour, Sheet, colours_of
@@ -89,6 +89,8 @@ def render_all(spool: Spool, places: Mapping[str, Path], out: Path) -> None:
                     console.fail(f"{path}: has no frame that the records cover. Is this the file that was run?")
             except InputError as error:
                 console.fail(error)
+            if out.is_dir():
+                (out / NOT_FOOTAGE).touch()
 
 
 def _painted(path: str, painter: "_Painter", tick: Callable[[float], None]) -> Iterator[Timed]:

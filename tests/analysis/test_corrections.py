@@ -5,7 +5,7 @@ import pytest
 from results import filmed, photographed, rows_of
 
 from ccrtools.analysis.correcting import Corrector
-from ccrtools.labels.corrections import is_corrections, laid_over, named_boxes, read_corrections, tags_of
+from ccrtools.labels.corrections import is_corrections, laid_over, named_boxes, read_corrections
 from ccrtools.labels.reviewed import fingerprint_cell
 from ccrtools.labels.tags import Interval, Tags
 
@@ -35,6 +35,7 @@ def corrected(ccr, records, *rows):
         (["?????"], ["0,1,rename,unknown,'007"], [(0, 1, 7)]),
         (["?????"], ["0,1,reject,unknown,"], [("", "", "")]),
         (["?????"], ["0.2,0.4,add,,Ash"], [(0, 1, "unknown"), (0.2, 0.4, "Ash")]),
+        (["AAAAA"], ["0,1,reject,Ash,", "0,1,add,,Ash"], [(0, 1, "Ash"), (0, 1, "unknown")]),
         (["AAAAAAAA"], ["0.6,1,remove,Ash,"], [(0, 0.6, "Ash"), (1, 1.6, "Ash")]),
         (["aaaaaaaaa"], ["0,0.4,confirm,Ash,"], [(0, 0.4, "Ash"), (0.4, 1.8, "unknown")]),
     ],
@@ -134,7 +135,7 @@ def test_a_label_table_is_not_taken_for_corrections():
 
 def test_as_labels_they_teach_only_the_names_that_were_reviewed():
     fixes = written("a.mp4,0,1,confirm,Ash,Ash", "a.mp4,1,2,rename,Ash,Birch", "a.mp4,2,3,reject,Cedar,")
-    (tags,) = tags_of(read_corrections(fixes))
+    (tags,) = laid_over([], read_corrections(fixes))
     truth = tags.at(np.array([0.5, 1.5, 2.5, 3.5]), ["Ash", "Birch", "Cedar"])
     assert truth.present.tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 0], [0, 0, 0]]
     assert truth.taught.tolist() == [[1, 0, 0], [1, 1, 0], [0, 0, 1], [0, 0, 0]]

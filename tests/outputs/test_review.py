@@ -12,7 +12,8 @@ from safetensors.numpy import save_file
 
 from ccrtools.analysis.audit import audit_figures
 from ccrtools.analysis.bouts import bouts_of
-from ccrtools.labels.corrections import named_boxes, read_corrections, tags_of
+from ccrtools.commands.label_options import Labelling
+from ccrtools.labels.corrections import named_boxes, read_corrections
 from ccrtools.media.stills import as_jpeg
 
 AWKWARD = ["=Flo", "<b>", "a/b", "NA", "007", "Taï", '</script>"', "__proto__"]
@@ -71,7 +72,7 @@ def test_the_whole_round_from_keyboard_to_bouts_and_labels(ccr, tab):
 
     expected = [(0, 1, "Ash"), (0, 1, "Cedar"), (1, 2, "Birch"), (2, 3, "unknown"), (2.2, 2.8, "Willow")]
     assert bouts_after(ccr, records, fixes) == expected
-    (tags,) = tags_of(read_corrections(fixes))
+    (tags,) = Labelling().tags([fixes])
     truth = tags.at(np.array([0.5, 1.5, 2.5]), ["Ash", "Birch", "Cedar", "Willow"])
     assert tags.path.samefile("a.mp4") and truth.present.argmax(1).tolist() == [2, 1, 3]
     assert truth.taught.tolist() == [[0, 0, 1, 0], [0, 1, 0, 0], [0, 1, 0, 1]]
@@ -155,6 +156,12 @@ def test_results_with_no_box_for_each_animal_are_shown_by_their_group_or_frame(c
     for out, records, sizes in (("group", grouped, [(80, 40)] * 2), ("whole", whole, [(160, 96)])):
         items = made(ccr, records, out=out)["items"]
         assert [Image.open(Path(out, item["views"][0]["picture"])).size for item in items] == sizes
+
+
+def test_what_is_made_is_never_taken_for_footage(ccr):
+    made(ccr, filmed("AAA"))
+    assert ccr("render", "--out", "named", given=filmed("AAA")).status == 0
+    assert {Path(record["source"]).name for record in ccr("frames", ".", "--end", 0.1).records} == {"a.mp4"}
 
 
 def test_saved_crops_are_enough_when_the_video_has_gone(ccr):
