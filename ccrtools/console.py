@@ -15,6 +15,7 @@ Advance = Callable[[float, int], None]
 class State:
     command: str = "ccrtools"
     quiet: bool = False
+    is_hushed: bool = False
     failed: bool = False
     reasons: dict[str, str] = field(default_factory=dict)
     """By source, the first failure."""
@@ -30,8 +31,19 @@ def printable(text: str) -> str:
 
 def warn(message: str) -> None:
     """One line that `--quiet` does not hide."""
-    sys.stderr.write(f"{state.command}: {printable(message)}\n")
-    sys.stderr.flush()
+    if not state.is_hushed:
+        sys.stderr.write(f"{state.command}: {printable(message)}\n")
+        sys.stderr.flush()
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """For going over ground whose warnings have been given."""
+    earlier, state.is_hushed = state.is_hushed, True
+    try:
+        yield
+    finally:
+        state.is_hushed = earlier
 
 
 def note(message: str) -> None:

@@ -12,7 +12,9 @@ Index = Annotated[int, Meta(ge=0, lt=1 << 40)]
 Side = Annotated[int, Meta(gt=0, lt=MOST_PIXELS)]
 Seconds = Annotated[float, Meta(ge=0, lt=1e9)]
 Coordinate = Annotated[float, Meta(gt=-1e9, lt=1e9)]
-Text = Annotated[str, Meta(pattern=r"^[^\0]+\Z")]
+Text = Annotated[str, Meta(min_length=1)]
+NONE: Any = None
+"""A default that costs nothing to make. Unlike an optional type, it does not let a null through."""
 
 
 class _Imaged(Struct, kw_only=True, gc=False):
@@ -24,8 +26,8 @@ class _Region(_Imaged, kw_only=True):
     kind: str = ""
     name: str | None = None
     score: float = 0
-    flaws: list[Any] = []
-    scores: dict[str, float] = {}
+    flaws: list[Any] = NONE
+    scores: dict[str, float] = NONE
     track: Index | None = None
 
     def __post_init__(self) -> None:
@@ -46,14 +48,14 @@ class _Record(_Imaged, kw_only=True):
     until: Seconds = 0
     width: Side = 1
     height: Side = 1
-    cam: _Imaged = None  # type: ignore[assignment]
+    cam: _Imaged = NONE
     used_for: Literal["training", "validation"] = "training"
-    models: dict[str, Annotated[str, Meta(min_length=1)]] = {}
-    regions: list[_Region] = []
-    scores: dict[str, float] = {}
-    names: list[str] = []
-    reviewed: dict[str, bool] = {}
-    locations: dict[str, _Location] = {}
+    models: dict[str, Text] = NONE
+    regions: list[_Region] = NONE
+    scores: dict[str, float] = NONE
+    names: list[str] = NONE
+    reviewed: dict[str, bool] = NONE
+    locations: dict[str, _Location] = NONE
 
 
 _WANTED = {
@@ -85,8 +87,15 @@ def check_shape(record: Any, line: bytes) -> None:
             raise ValueError(f"has `{key}` that is not {wanted}") from None
         record[key] = int(record[key])  # as pandas and R may write them
         check_shape(record, line)
+    if b"\\u0000" in line and "\0" in _paths_in(record):
+        raise ValueError("has a path with a null character")
     if line.count(b"[") + line.count(b"{") > MOST_NESTING and _is_too_deep(record):
         raise ValueError(f"is nested more than {MOST_NESTING} deep")
+
+
+def _paths_in(record: Any) -> str:
+    imaged = (record, record.get("cam", {}), *record.get("regions", ()))
+    return "".join([record["source"], *(own.get("image", "") for own in imaged)])
 
 
 def _is_too_deep(record: Any) -> bool:

@@ -195,3 +195,17 @@ def archive(clips, best, monkeypatch):
         (folder := Path(f"archive/cam{number // 3 + 1}")).mkdir(parents=True, exist_ok=True)
         shutil.copy(clip, folder / f"{number % 3}.mp4")
     return Path("archive")
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """Untrained, for tests that look at anything but what is learnt. `test_convnext`, beside it, has no batch norm."""
+    import timm
+    import torch
+    from safetensors.torch import save_file
+
+    folder = tmp_path_factory.mktemp("backbones")
+    torch.manual_seed(0)
+    for name in ("test_resnet", "test_convnext"):
+        save_file(timm.create_model(name).state_dict(), folder / f"{name}.safetensors")
+    return folder / "test_resnet.safetensors"

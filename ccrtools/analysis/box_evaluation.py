@@ -40,7 +40,7 @@ def box_figures(
         line |= _precision(matched, kind or min(kinds - {"group"}, default=""), count_absent)
     if any(found.points for _, found in sources):
         line |= _location_accuracy(matched)
-    if any(found.sightings for _, found in sources):
+    if any(found.has_sightings for _, found in sources):
         line |= track_figures(m for boxes, parts in matched for m in boxed_moments(boxes, parts, kind, count_absent))
     if not line:
         raise SetupError(

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ccrtools import console
-from ccrtools.analysis.cases import Cases
-from ccrtools.analysis.precision import Floats, Ranking, calibration_error, resampled_precision
+from ccrtools.analysis.cases import Cases, Column
+from ccrtools.analysis.precision import Floats, Ranking, Resampler
 from ccrtools.analysis.results import SourceResults
 from ccrtools.errors import SetupError
 
@@ -28,51 +29,51 @@ def evaluate(cases: Cases) -> Evaluation:
         raise SetupError(
             "nobody is tagged in the sources that were scored, so there is no precision. Check the labels."
         )
-    _warn_of_gaps(cases)
     units = len(cases.missed)
-    draws = draws_of(units)
-    present, scored = cases.truth.present, cases.truth.scored
-    ranked = scored & ~np.isnan(cases.scores)
-    missed = cases.missed.copy()
-    np.add.at(missed, cases.units, present & scored & ~ranked)
-
-    def measure(columns: slice) -> tuple[Ranking, Floats]:
-        rows = ranked[:, columns]
-        scores, truth, lost = cases.scores[:, columns][rows], present[:, columns][rows], missed[:, columns].sum(1)
-        row_units = np.broadcast_to(cases.units[:, None], rows.shape)[rows]
-        return Ranking.of(scores, truth, lost.sum()), resampled_precision(scores, truth, row_units, lost, draws)
-
-    lines, rankings, resampled = [], {}, []
-    for column in np.flatnonzero(cases.tagged):
-        name = cases.names[column]
-        rankings[name], spread = measure(slice(column, column + 1))
-        resampled.append(spread)
-        named = cases.named[:, column] & scored[:, column]
-        hits, wanted = int((named & present[:, column]).sum()), rankings[name].true.sum() + rankings[name].missed
-        lines.append(
-            {
-                "individual": name,
-                "ap": rankings[name].average_precision,
-                "ap_interval": interval_of(spread, units),
-                "precision": hits / int(named.sum()) if named.any() else None,
-                "recall": hits / float(wanted) if wanted else 0.0,
-                "tagged_frames": round(float(wanted), 1),
-                "missed_frames": round(float(rankings[name].missed), 1),
-            }
-        )
-    overall, overall_spread = measure(slice(None))
-    counted = (cases.counts >= 0) & (cases.truth.count >= 0)
-    mean_spread = np.ma.masked_invalid(resampled).mean(0).filled(np.nan)
+    draws, missed = draws_of(units), cases.missed.copy()
+    lines, rankings, spreads, unknown, false_names = [], {}, [], [], 0
+    overall, is_scored = Ranking.of(np.zeros(0), np.zeros(0, bool)), np.zeros(len(cases.units), bool)
+    for place, name in enumerate(cases.names):
+        column = cases.column(place)
+        scores, truth, own_units = _ranked(column, cases)
+        lacks_score = column.present & column.scored & np.isnan(column.scores)
+        missed[:, place] += np.bincount(cases.units[lacks_score], minlength=units)
+        ranking = Ranking.of(scores, truth, missed[:, place].sum())
+        overall, named = overall + ranking, column.named & column.scored
+        hits, wanted = int((named & column.present).sum()), ranking.true.sum() + ranking.missed
+        false_names += int(named.sum()) - hits
+        is_scored |= column.scored
+        if cases.tagged[place]:
+            unknown += [name] * bool(np.isnan(column.scores).all())
+            (resampler := Resampler(ranking, units)).add(scores, truth, own_units)
+            spreads.append(resampler.precisions(missed[:, place], draws))
+            rankings[name] = ranking.coarsened()
+            lines.append(
+                {
+                    "individual": name,
+                    "ap": ranking.average_precision,
+                    "ap_interval": interval_of(spreads[-1], units),
+                    "precision": hits / int(named.sum()) if named.any() else None,
+                    "recall": hits / float(wanted) if wanted else 0.0,
+                    "tagged_frames": round(float(wanted), 1),
+                    "missed_frames": round(float(ranking.missed), 1),
+                }
+            )
+    _warn_of_gaps(cases, unknown)
+    resampler, counts = Resampler(overall, units), cases.counts
+    for place in range(len(cases.names)):
+        resampler.add(*_ranked(cases.column(place), cases))
+    counted = (counts >= 0) & (cases.true_counts >= 0)
     summary = {
         "map": float(np.mean([line["ap"] for line in lines])),
         "miap": overall.average_precision,
-        "map_interval": interval_of(mean_spread, units),
-        "miap_interval": interval_of(overall_spread, units),
+        "map_interval": interval_of(np.ma.masked_invalid(spreads).mean(0).filled(np.nan), units),
+        "miap_interval": interval_of(resampler.precisions(missed.sum(1), draws), units),
         "resampled": cases.resampled,
-        "calibration_error": calibration_error(cases.scores[ranked], present[ranked]),
-        "count_accuracy": float((cases.counts == cases.truth.count)[counted].mean()) if counted.any() else None,
-        "false_names_per_1000": 1000 * float((cases.named & scored & ~present).sum() / max(scored.any(1).sum(), 1)),
-        "frames": int((~cases.truth.partial).sum()),
+        "calibration_error": overall.calibration_error,
+        "count_accuracy": float((counts == cases.true_counts)[counted].mean()) if counted.any() else None,
+        "false_names_per_1000": 1000 * false_names / max(int(is_scored.sum()), 1),
+        "frames": int((cases.true_counts >= 0).sum()),
         "sources": len(cases.sources),
         "not_in_input": cases.absent,
         "untagged": [name for name, tagged in zip(cases.names, cases.tagged, strict=True) if not tagged],
@@ -80,13 +81,22 @@ def evaluate(cases: Cases) -> Evaluation:
     return Evaluation(lines, summary | _top1(cases), rankings)
 
 
+def _ranked(column: Column, cases: Cases) -> tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.int16]]:
+    """The scores, truth and units of the rows that can be ranked."""
+    rows = column.scored & ~np.isnan(column.scores)
+    return column.scores[rows], column.present[rows], cases.units[rows]
+
+
 def _top1(cases: Cases) -> Line:
     """Of photos of one individual, the share in which no other name scores as high. The interval is Wilson's."""
-    rows = cases.are_stills & (cases.truth.count == 1) & cases.truth.present.any(1)
+    rows = cases.are_stills & (cases.true_counts == 1) & cases.present.any(1)
     if not (photos := int(rows.sum()) + cases.absent_stills):
         return {}
-    scores, present = np.nan_to_num(cases.scores[rows]), cases.truth.present[rows]
-    right = int((scores[present] > np.where(present, 0, scores).max(1, initial=0)).sum())
+    own, rival = np.zeros((2, rows.sum()))
+    for column in map(cases.column, range(len(cases.names))):
+        scores, present = np.nan_to_num(column.scores[rows]), column.present[rows]
+        own, rival = np.where(present, scores, own), np.where(present, rival, np.maximum(rival, scores))
+    right = int((own > rival).sum())
     reach = 1.96 * np.sqrt(right * (photos - right) / photos + 1.96**2 / 4)
     edges = [round(float((right + 1.96**2 / 2 + side * reach) / (photos + 1.96**2)), 4) for side in (-1, 1)]
     return {"top1": right / photos, "top1_interval": edges, "photos": photos}
@@ -108,14 +118,13 @@ def used_for(sources: Iterable[tuple[str, SourceResults]]) -> Line:
     return {f"used_for_{use}": [source for source, own in uses if own == use] for use in ("training", "validation")}
 
 
-def _warn_of_gaps(cases: Cases) -> None:
+def _warn_of_gaps(cases: Cases, unknown: list[str]) -> None:
     if unfinished := [source for source, found in cases.sources.items() if found.end_seconds is None]:
         console.warn(f"not read to the end: {console.some(unfinished)}. Tagged time with no record counts as missed.")
-    lacking = cases.tagged & np.isnan(cases.scores).all(0)
-    if lacking.any():
-        console.warn(
-            f"tagged, but not known to the model, so scored 0: {console.some(np.array(cases.names)[lacking])}."
-        )
+    if unknown:
+        console.warn(f"tagged, but not known to the model, so scored 0: {console.some(unknown)}.")
+    if any(found.is_corrected for found in cases.sources.values()):
+        console.warn("the records have been corrected, so the figures are not the model's own.")
     models = {model for found in cases.sources.values() for model in found.models}
     if len(models) > len(dict(models)):
         console.warn("the records come from more than one model, so the figures describe none of them.")

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 RESAMPLED_LEVELS = 2000
+CASES_AT_ONCE = 2_000_000
 CALIBRATION_BINS, CALIBRATION_FLOOR = 10, 0.1
 
 
@@ -20,10 +21,44 @@ class Ranking:
     missed: float = 0.0
 
     @classmethod
-    def of(cls, scores: Floats, truth: NDArray[np.bool_], missed: float = 0.0) -> "Ranking":
+    def of(cls, scores: NDArray[np.floating], truth: NDArray[np.bool_], missed: float = 0.0) -> "Ranking":
+        (trues, true), (falses, false) = (np.unique(scores[side], return_counts=True) for side in (truth, ~truth))
+        return cls(trues, true, 0 * true, missed) + cls(falses, 0 * false, false)
+
+    @classmethod
+    def weighted(cls, scores: NDArray[np.floating], true: NDArray, false: NDArray, missed: float = 0.0) -> "Ranking":
+        """Of cases in any order, each of which stands for so many true and false ones."""
         levels, level = np.unique(-scores, return_inverse=True)
-        true, false = (np.bincount(level[side], minlength=len(levels)).astype(float) for side in (truth, ~truth))
-        return cls(-levels, true, false, missed)
+        true, false = (np.bincount(level, side, len(levels)).astype(float) for side in (true, false))
+        return cls(-levels.astype(float), true, false, missed)
+
+    def __add__(self, other: "Ranking") -> "Ranking":
+        """The cases of both, ranked together."""
+        levels, true, false = (
+            np.concatenate([vars(self)[key], vars(other)[key]]) for key in ("levels", "true", "false")
+        )
+        return self.weighted(levels, true, false, self.missed + other.missed)
+
+    def coarsened(self) -> "Ranking":
+        """With few enough levels to keep, to draw and to resample. None is merged while few levels have true cases."""
+        ends = np.flatnonzero(self.true)
+        ends = ends[:: max(len(ends) // RESAMPLED_LEVELS, 1)]
+        if len(ends) < RESAMPLED_LEVELS and len(self.levels) < 10 * RESAMPLED_LEVELS:
+            return self
+        ends = np.union1d(ends, [len(self.levels) - 1])
+        true, false = (np.diff(side.cumsum()[ends], prepend=0) for side in (self.true, self.false))
+        return Ranking(self.levels[ends], true, false, self.missed)
+
+    @property
+    def calibration_error(self) -> float | None:
+        """The mean gap between score and hit rate, over scores above 0.1 in ten bins of equal count."""
+        above = self.levels > CALIBRATION_FLOOR + 1e-7  # which single precision would cross
+        cases = (self.true + self.false)[above]
+        if cases.sum() < CALIBRATION_BINS:
+            return None
+        excess = np.append(0, (cases * self.levels[above] - self.true[above]).cumsum())
+        edges = np.linspace(0, cases.sum(), CALIBRATION_BINS + 1)
+        return float(np.abs(np.diff(np.interp(edges, np.append(0, cases.cumsum()), excess))).sum() / cases.sum())
 
     @property
     def average_precision(self) -> float:
@@ -53,28 +88,26 @@ def _average_precision(true: Floats, false: Floats, missed: Floats | float) -> F
         return (precision * true).sum(-1) / (true.sum(-1) + missed)
 
 
-def resampled_precision(
-    scores: Floats, truth: NDArray[np.bool_], units: NDArray[np.int64], missed: Floats, draws: Floats
-) -> Floats:
-    """AP for each row of `draws`, which says how often each unit is drawn; NaN for a draw with nothing to find."""
-    levels = np.unique(scores[truth])
-    levels = levels[:: max(len(levels) // RESAMPLED_LEVELS, 1)]
-    width = len(levels) + 1
-    cells = units * width + (width - 1 - levels.searchsorted(scores, "right"))
-    true, false = (np.bincount(cells[s], minlength=len(missed) * width).reshape(-1, width) for s in (truth, ~truth))
-    return _average_precision(draws @ true, draws @ false, draws @ missed)
+class Resampler:
+    """Counts the cases of each unit at the levels of a ranking, some cases at a time."""
+
+    def __init__(self, ranking: Ranking, units: int) -> None:
+        coarse = ranking.coarsened()
+        self._levels = coarse.levels[coarse.true > 0][::-1].astype(np.float32)
+        self._counts = np.zeros((2, units, len(self._levels) + 1))
+
+    def add(self, scores: NDArray[np.floating], truth: NDArray[np.bool_], units: NDArray[np.integer]) -> None:
+        for part in (slice(first, first + CASES_AT_ONCE) for first in range(0, len(scores), CASES_AT_ONCE)):
+            places = len(self._levels) - self._levels.searchsorted(scores[part].astype(np.float32), "right")
+            cells = np.ravel_multi_index((~truth[part], units[part], places), self._counts.shape)
+            self._counts += np.bincount(cells, minlength=self._counts.size).reshape(self._counts.shape)
+
+    def precisions(self, missed: Floats, draws: Floats) -> Floats:
+        """AP for each row of `draws`, which says how often each unit is drawn; NaN for one with nothing to find."""
+        return _average_precision(draws @ self._counts[0], draws @ self._counts[1], draws @ missed)
 
 
 def mean_average_precision(scores: Floats, present: NDArray[np.bool_], scored: NDArray[np.bool_]) -> float:
     """Over the columns that have something to find."""
     found = [Ranking.of(s[k], p[k]) for s, p, k in zip(scores.T, present.T, scored.T, strict=True) if p[k].any()]
     return float(np.mean([ranking.average_precision for ranking in found])) if found else 0.0
-
-
-def calibration_error(scores: Floats, truth: NDArray[np.bool_]) -> float | None:
-    """The mean gap between score and hit rate, over scores above 0.1 in ten bins of equal count."""
-    order = np.flatnonzero(scores > CALIBRATION_FLOOR)
-    if len(order) < CALIBRATION_BINS:
-        return None
-    bins = np.array_split(order[np.argsort(scores[order], kind="stable")], CALIBRATION_BINS)
-    return float(np.mean([abs(scores[members].mean() - truth[members].mean()) for members in bins]))

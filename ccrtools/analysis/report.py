@@ -1,58 +1,93 @@
 """`eval-ap` from end to end: JSON lines for programs, and a table for people."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ccrtools import console
+from ccrtools.analysis.audit import AuditFigures, Figures
 from ccrtools.analysis.box_evaluation import box_figures
 from ccrtools.analysis.cases import cases_of
 from ccrtools.analysis.evaluation import Evaluation, Line, evaluate
+from ccrtools.analysis.groups import By, Found, group_lines
 from ccrtools.analysis.identification import tagged_moments, track_figures
 from ccrtools.analysis.results import SourceResults, gather, pooled_or_apart
 from ccrtools.errors import SetupError
+from ccrtools.files import check_not_an_input
 from ccrtools.labels.boxes import Boxes
+from ccrtools.labels.sources_table import SourcesTable
 from ccrtools.labels.tags import Tags
 from ccrtools.networks.model_file import read_card
-from ccrtools.records import Record, write_records
+from ccrtools.stages.inputs import Records
 
 
 @dataclass(frozen=True)
 class Scoring:
-    tags: list[Tags] | None
-    boxes: list[Boxes] | None
+    tags: list[Tags]
+    boxes: list[Boxes]
     kind: str | None
     count_absent: bool
     models: Path
+    by: By | None = None
+    table: SourcesTable | None = None
+
+    def evaluation(self, results: Found, tags: list[Tags], boxes: list[Boxes]) -> Evaluation:
+        boxed = box_figures(results, boxes, self.kind, self.count_absent) if boxes else {}
+        evaluation = Evaluation([], {}, {})
+        if tags:
+            evaluation = evaluate(cases := cases_of(results, tags, self.count_absent))
+            if "system_map" not in boxed and any(found.has_sightings for _, found in cases.matched):
+                moments = (moment for pair in cases.matched for moment in tagged_moments(*pair, self.kind))
+                boxed |= track_figures(moments, zip(cases.names, cases.missed.sum(0).tolist(), strict=True))
+        return replace(evaluation, summary=boxed | evaluation.summary)
 
 
 def report(
-    files: Sequence[tuple[str, Iterable[Record]]], scoring: Scoring, plot: Path | None
-) -> list[tuple[str, Evaluation]]:
-    boxed_frames = {frame for boxes in scoring.boxes or () for frame in boxes.frames}
-    rivals = pooled_or_apart([(name, gather(records, boxed_frames)) for name, records in files])
-    if plot and plot.exists():
-        _check_not_an_input(plot, [source for _, results in rivals for source, _ in results], scoring)
-    evaluations = []
+    files: Sequence[Records], scoring: Scoring, outputs: Sequence[Path | None]
+) -> tuple[list[Line], list[tuple[str, Evaluation]]]:
+    """The lines to write, and each rival's figures. No file of `outputs` may be footage that was scored."""
+    boxed_frames = {frame for boxes in scoring.boxes for frame in boxes.frames}
+    rivals = pooled_or_apart([(given.name, gather(given.records, boxed_frames)) for given in files])
+    for output in outputs:
+        listed = (one.path for own in (scoring.tags, scoring.boxes) for one in own)
+        check_not_an_input(output, [*(source for _, results in rivals for source, _ in results), *listed])
+    stamps = {source: stamp for given in files for source, stamp in given.stamps.items()}
+    lines, evaluations = [], []
     for name, results in rivals:
         _mark_used(results, scoring.models)
-        boxed = box_figures(results, scoring.boxes, scoring.kind, scoring.count_absent) if scoring.boxes else {}
-        evaluation = Evaluation([], {}, {})
-        if scoring.tags:
-            evaluation = evaluate(cases := cases_of(results, scoring.tags, scoring.count_absent))
-            if "system_map" not in boxed and any(found.sightings for _, found in cases.matched):
-                moments = (moment for pair in cases.matched for moment in tagged_moments(*pair, scoring.kind))
-                boxed |= track_figures(moments, zip(cases.names, cases.missed.sum(0).tolist(), strict=True))
-        evaluation = replace(evaluation, summary=boxed | evaluation.summary)
+        evaluation, groups = scoring.evaluation(results, scoring.tags, scoring.boxes), []
         _warn(evaluation.summary, scoring.count_absent)
+        if by := scoring.by:
+            labels, rest = (scoring.tags, scoring.boxes), (scoring.table, stamps, scoring.evaluation)
+            groups = list(group_lines(by, results, labels, scoring.count_absent, *rest))
+            if untested := [str(line[by]) for line in groups if not line["tested"]]:
+                console.warn(f"no labels test {by} {console.some(untested, 30)}, so no figure holds there.")
         label = {"results": name} if len(rivals) > 1 else {}
-        write_records(label | line for line in [*evaluation.individuals, evaluation.summary])
+        lines += [label | line for line in [*evaluation.individuals, *groups, evaluation.summary]]
         if sys.stderr.isatty():
-            _show(name if label else "individual" if scoring.tags else "", evaluation)
+            _show(name if label else "individual" if scoring.tags else "", evaluation, scoring.by, groups)
         evaluations.append((name, evaluation))
-    return evaluations
+    return lines, evaluations
+
+
+def audit_report(audit: AuditFigures) -> list[Line]:
+    def keys(figures: Figures) -> Line:
+        line: Line = {}
+        for key, share in vars(figures).items():
+            line[key], line[f"{key}_cases"] = share and share.value, share.cases if share else 0
+            line[f"{key}_interval"] = share and [round(share.low, 4), round(share.high, 4)]
+        return line
+
+    lines = [{"individual": name} | keys(figures) for name, figures in audit.individuals.items()]
+    lines.append(keys(audit.overall) | {key: count for key, count in vars(audit).items() if isinstance(count, int)})
+    if sys.stderr.isatty():
+        rows = [
+            [line.get("individual", "everyone"), *_cells(line, "precision"), *_cells(line, "recall")] for line in lines
+        ]
+        console.table(["individual", "precision", "95% interval", "recall", "95% interval"], rows)
+    return lines
 
 
 def _warn(summary: Line, count_absent: bool) -> None:
@@ -67,31 +102,28 @@ def _warn(summary: Line, count_absent: bool) -> None:
             console.warn(f"the model {how} {console.some(sources)}, so these figures flatter it. Score unseen footage.")
 
 
-def _check_not_an_input(plot: Path, sources: list[str], scoring: Scoring) -> None:
-    paths = [*map(Path, sources), *(one.path for listed in (scoring.tags, scoring.boxes) for one in listed or ())]
-    if any(path.exists() and path.samefile(plot) for path in paths):
-        raise SetupError(f"--plot {plot}: that is one of the images being scored. Choose another name.")
-
-
 def _mark_used(results: Sequence[tuple[str, SourceResults]], models: Path) -> None:
     """Stages mark such records themselves; the model, if it is at hand, covers records that have lost the mark."""
     with suppress(SetupError):
         card = read_card(models)
         for source, found in results:
-            if found.scores and found.used_for is None and found.models <= {("ccr", card.id)}:
+            if found.scored_names and found.used_for is None and found.models <= {("ccr", card.id)}:
                 found.used_for = card.use_of(source)
 
 
-def _show(heading: str, evaluation: Evaluation) -> None:
-    def cells(value: float, interval: list[float] | None, *others: float | None) -> list[str]:
-        shares = ["-" if share is None else f"{share:.1%}" for share in (value, *others)]
-        return [shares[0], f"{interval[0]:.1%} to {interval[1]:.1%}" if interval else "-", *shares[1:]]
-
+def _show(heading: str, evaluation: Evaluation, by: By | None, groups: list[Line]) -> None:
     rows = [
-        [i["individual"], *cells(i["ap"], i["ap_interval"], i["precision"], i["recall"])]
-        for i in evaluation.individuals
+        [line["individual"], *_cells(line, "ap"), _cells(line, "precision")[0], _cells(line, "recall")[0]]
+        for line in evaluation.individuals
     ]
-    summary = evaluation.summary
     totals = {"map": "mAP", "miap": "miAP", "top1": "top-1", "box_ap": "box AP"}
-    rows += [[name, *cells(summary[key], summary[f"{key}_interval"])] for key, name in totals.items() if key in summary]
+    rows += [[name, *_cells(evaluation.summary, key)] for key, name in totals.items() if key in evaluation.summary]
+    for line in groups:
+        figures = _cells(line, "map" if "map" in line else "box_ap") if line["tested"] else ["not tested"]
+        rows.append([f"{by} {line[str(by)]}", *figures])
     console.table([heading, "AP", "95% interval", "precision", "recall"], rows)
+
+
+def _cells(line: Line, key: str) -> list[str]:
+    share, interval = line[key], line.get(f"{key}_interval")
+    return ["-" if share is None else f"{share:.1%}", f"{interval[0]:.1%} to {interval[1]:.1%}" if interval else "-"]

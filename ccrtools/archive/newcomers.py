@@ -7,6 +7,7 @@ from pathlib import Path
 from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.files import source_stem, written_whole_folder
+from ccrtools.labels.reading import Labels
 from ccrtools.media.sources import is_still, sources_in
 from ccrtools.media.stills import write_png
 from ccrtools.networks.gallery import Describer
@@ -44,7 +45,7 @@ class Newcomers:
             self.folder.mkdir(parents=True, exist_ok=True)
             (self.folder / MARK).touch()
         if any(map(is_still, sources_in(str(self.folder)))):
-            self._learn(list_portraits(self.folder, None, self.judge.names))
+            self._learn(list_portraits(Labels([self.folder]), None, self.judge.names))
 
     def welcome(self, piece: list[Record], animal: Animal, verdict: Verdict) -> bool:
         good = [

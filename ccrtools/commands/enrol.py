@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ccrtools import console
+from ccrtools.commands.label_options import Labelling
 from ccrtools.commands.options import Compute, Decode
 from ccrtools.commands.photo_options import PHOTOS_HELP, Photos
 from ccrtools.commands.train_options import Backbone
@@ -16,9 +17,10 @@ Pair = tuple[str, str] | None
 
 def enrol(
     named: Photos,
+    labelling: Labelling,
     decode: Decode,
     compute: Compute,
-    photos: Annotated[Path | None, Argument(metavar="PHOTOS", help=PHOTOS_HELP)] = None,
+    photos: Annotated[list[Path] | None, Argument(metavar="PHOTOS", help=PHOTOS_HELP)] = None,
     backbone: Backbone = None,
     lists: Annotated[bool, Option("--list", help="Write a line for each individual in the gallery.")] = False,
     rename: Annotated[Pair, Option(metavar="OLD NEW", help="Give an individual another name.")] = None,
@@ -65,7 +67,10 @@ def enrol(
         gallery = enrolling.renamed(gallery, *merge, merges=True)
     first_new = len(gallery.thumbnails)
     if adds:
-        listing, runtime = list_portraits(photos, named.others, gallery.card.names), compute.runtime()
+        listing, runtime = (
+            list_portraits(labelling.read(photos) if photos else None, named.others, gallery.card.names),
+            compute.runtime(),
+        )
         reading = compute.tuned(decode.reading(), runtime)
         portraits = listing.portraits(reading, named.cropper(compute, reading, listing))
         portraits = without_copies(portraits, gallery.card.photos, findings.add_copy)

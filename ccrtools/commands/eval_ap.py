@@ -3,15 +3,27 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from ccrtools.commands.options import DEFAULT_MODELS, Inputs, Models
+from ccrtools.commands.label_options import Labelling
+from ccrtools.commands.options import DEFAULT_MODELS, Models, OutFile
+from ccrtools.commands.result_options import Joining, Results
+from ccrtools.commands.study_options import Sources
 from ccrtools.errors import SetupError
+from ccrtools.files import check_not_an_input
 
 
 def eval_ap(
-    labels: Annotated[Path | None, Option(metavar="FILE", help="The label table to score against.")] = None,
-    inputs: Inputs = None,
+    results: Results,
+    labelling: Labelling,
+    study: Sources,
+    joining: Joining,
+    labels: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="The tags to score against, or the answers to an audit.")
+    ] = None,
     boxes: Annotated[
-        Path | None, Option(metavar="FILE", help="A box table, to score regions and `localise` against.")
+        list[Path] | None, Option(metavar="FILE", help="True boxes, to score regions and `localise` against.")
+    ] = None,
+    by: Annotated[
+        Literal["year", "camera"] | None, Option(help="Also give a line for each, and name those that are untested.")
     ] = None,
     kind: Annotated[
         Literal["face", "body", "animal"] | None,
@@ -24,28 +36,37 @@ def eval_ap(
         Path | None, Option(metavar="FILE", help="Draw precision-recall curves and AP bars: .png, .pdf or .svg.")
     ] = None,
     models: Models = DEFAULT_MODELS,
+    out: OutFile = None,
 ) -> None:
     """Score results against tags: average precision for each individual, mAP and miAP, with 95% intervals.
 
-    With --boxes, also box AP at an overlap of 0.5.
+    With --boxes, also box AP at an overlap of 0.5. From an audit's answers, the precision and recall of the bouts.
     Result files that share frames are scored side by side; others are pooled.
 
     Example: ccrtools run test/ | ccrtools eval-ap --labels test.csv --plot ap.png
     """
-    from ccrtools.analysis.report import Scoring, report
-    from ccrtools.labels.boxes import read_boxes
-    from ccrtools.labels.table import read_labels
-    from ccrtools.stages.inputs import record_inputs
+    from ccrtools.analysis.audit import audit_figures
+    from ccrtools.analysis.report import Scoring, audit_report, report
+    from ccrtools.labels.answers import is_answers
+    from ccrtools.outputs.tables import write_output
+    from ccrtools.records import line_of
 
     if not (labels or boxes):
         raise SetupError("nothing to score against. Give --labels FILE or --boxes FILE.")
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise SetupError(f"--plot {plot}: the ending gives the format. Use .png, .pdf or .svg.")
-    scoring = Scoring(
-        read_labels(labels) if labels else None, read_boxes(boxes) if boxes else None, kind, every_listed, models
-    )
-    files = record_inputs(inputs, "scores") if labels else record_inputs(inputs, "regions", "locations")
-    evaluations = report([(given.name, given.records) for given in files], scoring, plot)
+    for output in (out, plot):
+        results.check_out(output)
+        check_not_an_input(output, filter(None, [*(labels or ()), *(boxes or ()), study.sources]))
+    if answers := [path for path in labels or () if path.is_file() and is_answers(path)]:
+        if labels != answers[:1] or boxes or by or plot:
+            raise SetupError(f"{answers[0]}: an audit is scored alone. Leave out other labels, --by and --plot.")
+        write_output(map(line_of, audit_report(audit_figures(answers[0], joining.bouts(results.files())))), out)
+        return
+    truth = labelling.tags(labels) if labels else [], labelling.boxes(boxes) if boxes else []
+    files = results.files("scores") if labels else results.files("regions", "locations")
+    lines, evaluations = report(files, Scoring(*truth, kind, every_listed, models, by, study.table), (out, plot))
+    write_output(map(line_of, lines), out)
     if plot:
         from ccrtools.outputs.plots import plot_precision
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ccrtools.stages.read import Reading
     from ccrtools.training.portraits import Cropper, Listing
 
-PHOTOS_HELP = "A folder of photos for each name, or a table of photos or of boxes with an `individual` column."
+PHOTOS_HELP = "A folder of photos for each name, a table of photos or of named boxes, or corrections."
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ccrtools import console
+from ccrtools.commands.label_options import Labelling
 from ccrtools.commands.options import Compute, Decode
 from ccrtools.commands.photo_options import PHOTOS_HELP, Photos
 from ccrtools.commands.train_options import Size, Symmetric, Train
@@ -13,9 +14,10 @@ from ccrtools.errors import SetupError
 def train_identity(
     named: Photos,
     train: Train,
+    labelling: Labelling,
     decode: Decode,
     compute: Compute,
-    photos: Annotated[Path, Argument(metavar="PHOTOS", help=PHOTOS_HELP)],
+    photos: Annotated[list[Path], Argument(metavar="PHOTOS", help=PHOTOS_HELP)],
     arch: Annotated[
         str | None, Option(metavar="NAME", help="tri-attention, resnet18 or a timm name. By default DINOv2-S.")
     ] = None,
@@ -42,8 +44,8 @@ def train_identity(
     from ccrtools.training.portraits import list_portraits
     from ccrtools.training.recipe import IdentityRecipe
 
-    listing, runtime = list_portraits(photos, named.others, []), compute.runtime()
-    held = list_portraits(train.val, None, listing.names) if train.val else None
+    listing, runtime = list_portraits(labelling.read(photos), named.others, []), compute.runtime()
+    held = list_portraits(labelling.read(train.val), None, listing.names) if train.val else None
     recipe = IdentityRecipe(kind, arch, [c for c in CHANNELS if c in chosen], size, symmetric, **train.basics())
     reading = compute.tuned(decode.reading(), runtime)
     card = identity.train_identity(

@@ -69,6 +69,14 @@ class Labels:
         has_tags = self._corrections or any(found.has_tags for found in self._files)
         return not has_tags and any(true.box for true in boxes)
 
+    @property
+    def says_where(self) -> bool:
+        """Whether names come with boxes, as they may in corrections."""
+        return self.are_boxes or (bool(self._corrections) and not any(found.has_tags for found in self._files))
+
+    def __str__(self) -> str:
+        return console.some(map(str, self._paths), 3)
+
     def tags(self, as_spelt: bool = False) -> list[Tags]:
         """In the files' order. Unless `as_spelt`, names that differ only in letter case become one."""
         has_boris = any(found.format == "BORIS" for found in self._files)

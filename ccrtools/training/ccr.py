@@ -10,6 +10,7 @@ import torch
 
 from ccrtools import console
 from ccrtools.errors import SetupError
+from ccrtools.labels.check import check_labels
 from ccrtools.labels.table import respelt
 from ccrtools.labels.tags import Tags, names_in
 from ccrtools.networks.cards import Card
@@ -46,6 +47,8 @@ def train_ccr(material: Material[Tags], folder: Path, recipe: Recipe, reading: R
     with course_of(
         folder, card.role, (material.plan, recipe.plan, card, reading.sampling), recipe.seed, runtime
     ) as course:
+        if course.team.leads:
+            _check(material)
         size = (card.counter or card.recogniser).size
         samples = read_samples(material.listed, names, reading, recipe.cache, size, card.mask)
         with closing(samples.cache):
@@ -89,6 +92,15 @@ def _keep_untagged(job: Job, earlier_names: Sequence[str], recogniser: Classifie
         )
     recogniser.backbone.requires_grad_(not (kept.any() or job.recipe.frozen))
     return kept
+
+
+def _check(material: Material[Tags]) -> None:
+    """Tags that were made on another cut of a video would teach every name at the wrong moment."""
+    if any(kind.startswith("Recorded") for kind in check_labels(material.listed).faults):
+        raise SetupError(
+            f"{material.name}: seems to be for other copies of the videos. If the times are right all the same, "
+            "write them out with `ccrtools labels`, and train on that table."
+        )
 
 
 def _split(samples: Samples, material: Material[Tags], seed: int) -> Split:

@@ -10,8 +10,8 @@ import numpy as np
 
 from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.labels.boxes import has_corners, read_boxes
-from ccrtools.labels.table import read_labels, respelt
+from ccrtools.labels.reading import Labels
+from ccrtools.labels.table import respelt
 from ccrtools.labels.tags import NOT_NAMES, STRANGER, Interval, Tags
 from ccrtools.media.metadata import taken_at
 from ccrtools.media.picture import View
@@ -93,9 +93,9 @@ class Listing:
                 yield Portrait.of(region["name"], record, frame.view({"box": box}))
 
 
-def list_portraits(photos: Path | None, others: Path | None, known: Sequence[str]) -> Listing:
+def list_portraits(photos: Labels | None, others: Path | None, known: Sequence[str]) -> Listing:
     """`known` names keep their spelling. A `stranger` is a photo of nobody; an `unknown` is left out."""
-    records = [] if photos is None else _boxed(photos, known) if has_corners(photos) else _whole(photos, known)
+    records = [] if photos is None else _boxed(photos, known) if photos.says_where else _whole(photos, known)
     nobody = [source for source in sources_in(str(others)) if is_still(source)] if others else []
     if others and not nobody:
         raise SetupError(f"--others {others}: holds no photos. Give a folder of crops that show nobody.")
@@ -106,8 +106,8 @@ def list_portraits(photos: Path | None, others: Path | None, known: Sequence[str
     return Listing(records, [{"source": source, "frame": 0, "name": NOBODY} for source in nobody])
 
 
-def _whole(photos: Path, known: Sequence[str]) -> list[Record]:
-    listed = [tags for tags in respelt(read_labels(photos), known) if not tags.path.name.endswith(MATCH_ENDING)]
+def _whole(photos: Labels, known: Sequence[str]) -> list[Record]:
+    listed = [tags for tags in respelt(photos.tags(), known) if not tags.path.name.endswith(MATCH_ENDING)]
     check_at_hand(photos, listed)
     if videos := [tags.listed_as for tags in listed if not is_still(tags.path)]:
         raise SetupError(f"{photos}: tags do not say where in {videos[0]} anyone is. Give photos, or named boxes.")
@@ -121,11 +121,11 @@ def _whole(photos: Path, known: Sequence[str]) -> list[Record]:
     ]
 
 
-def _boxed(table: Path, known: Sequence[str]) -> list[Record]:
-    listed = read_boxes(table)
+def _boxed(table: Labels, known: Sequence[str]) -> list[Record]:
+    listed = table.boxes(only_names_matter=True)
     check_at_hand(table, listed)
     used = Counter(t.individual for boxes in listed for own in boxes.frames.values() for t in own if t.individual)
-    (spelt,) = respelt([Tags(table, "", list(map(Interval, used)))], [*known, *(n for n, _ in used.most_common())])
+    (spelt,) = respelt([Tags(Path(), "", list(map(Interval, used)))], [*known, *(n for n, _ in used.most_common())])
     names = {name: _name_of(interval.individual) for name, interval in zip(used, spelt.intervals, strict=True)}
     found: dict[tuple[str, bool], list[tuple[str, int, tuple[float, ...]]]] = defaultdict(list)
     for boxes in listed:

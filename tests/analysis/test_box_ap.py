@@ -86,4 +86,4 @@ def test_frames_given_twice_or_not_listed_are_refused(ccr):
 def test_the_curve_is_drawn_but_never_over_a_photo(ccr):
     arguments, given = ("eval-ap", *table([[BOX]]), "--plot"), records([[[*BOX, 0.9]]])
     assert ccr(*arguments, "pr.png", given=given).status == 0 and np.asarray(Image.open("pr.png")).std() > 10
-    assert ccr(*arguments, "pr.png", given=[*given, given[0] | {"source": "pr.png"}]).is_refusal("being scored")
+    assert ccr(*arguments, "pr.png", given=[*given, given[0] | {"source": "pr.png"}]).is_refusal("one of the inputs")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from sklearn.metrics import average_precision_score
 
-from ccrtools.analysis.precision import Ranking, calibration_error, resampled_precision
+from ccrtools.analysis.precision import Ranking, Resampler
 
 cases = st.lists(st.tuples(st.integers(0, 5), st.booleans(), st.integers(0, 2)), min_size=1).filter(
     lambda rows: any(row[1] for row in rows)
@@ -25,12 +25,13 @@ def test_average_precision_agrees_with_sklearn_on_ties(rows):
 def test_a_resample_is_sklearns_figure_with_its_units_repeated(rows):
     scores, truth, units = map(np.array, zip(*rows, strict=True))
     draw = np.array([3.0, 1.0, 2.0])
-    found = resampled_precision(scores / 5, truth, units, np.zeros(3), draw[None])[0]
+    (resampler := Resampler(Ranking.of(scores / 5, truth), 3)).add(scores / 5, truth, units)
+    found = resampler.precisions(np.zeros(3), draw[None])[0]
     assert found == pytest.approx(average_precision_score(truth, scores, sample_weight=draw[units]))
 
 
 def test_calibration_error_is_the_gap_between_score_and_hit_rate():
-    assert calibration_error(np.repeat([0.05, 0.9], 200), np.tile([True, False], 200)) == pytest.approx(0.4)
+    assert Ranking.of(np.repeat([0.05, 0.9], 200), np.tile([True, False], 200)).calibration_error == pytest.approx(0.4)
 
 
 def records(scores, source="a.mp4", names="AB"):
@@ -138,3 +139,35 @@ def test_training_footage_is_called_out_after_a_rename(ccr, troop, paper):
         found[source] = "trained on" in outcome.err, "by validation" in outcome.err
     assert list(found.values())[-1] == (False, False)
     assert sorted(list(found.values())[:-1]) == [(False, True)] + [(True, False)] * 4
+
+
+def test_by_year_and_camera_show_where_the_model_is_weak_and_where_it_is_untested(ccr):
+    Path("s.csv").write_text(
+        "path,camera,recorded\na.mp4,North,2019-05-01\nb.mp4,North,2020-05-01\nc.mp4,South,2021-05-01\n"
+        "never-run,East,2022-01-01\n"
+    )
+    given = records(PERFECT) + records(PERFECT[::-1], "b.mp4") + records(PERFECT, "c.mp4")
+    arguments = ("eval-ap", *labels(*TAGS, "b.mp4,0,4,A"), "--sources", "s.csv", "--by")
+    outcome = ccr(*arguments, "year", given=given)
+    years = {line["year"]: (line["sources"], line.get("ap"), line.get("untagged")) for line in outcome.records[2:-1]}
+    untested = {2021: (1, None, None), 2022: (0, None, None)}
+    assert years == {2019: (1, {"A": 1, "B": 1}, []), 2020: (1, {"A": 0.5}, ["B"]), **untested}
+    assert "no labels test year 2021, 2022" in outcome.err
+    north = ccr(*arguments, "camera", given=given).records[3]
+    assert (north["camera"], north["map"]) == ("North", outcome.records[-1]["map"])
+    undated = ccr(*arguments, "year", given=given + records(PERFECT, "d.mp4"))
+    assert (undated.status, undated.out) == (2, b"") and "no date: d.mp4" in undated.err
+
+
+def test_many_distinct_scores_in_one_long_video_still_give_sklearns_figures(ccr, monkeypatch):
+    monkeypatch.setattr("ccrtools.analysis.cases.ROWS_AT_ONCE", 1000)
+    monkeypatch.setattr("ccrtools.analysis.precision.CASES_AT_ONCE", 7000)
+    rng, names = np.random.default_rng(0), "ABCDEFGHI"
+    truth = rng.random((30, 9)).repeat(400, 0) < 0.5
+    scores = (0.3 * truth + 0.7 * rng.random(truth.shape)).round(6)
+    rows = [f"a.mp4,{400 * at},{400 * at + 400},{names[column]}" for at, column in np.argwhere(truth[::400])]
+    outcome = ccr("eval-ap", *labels(*rows), "--out", "ap.jsonl", given=records(scores, names=names))
+    *each, summary = map(json.loads, Path("ap.jsonl").read_text().splitlines())
+    assert [line["ap"] for line in each] == pytest.approx(average_precision_score(truth, scores, average=None))
+    assert summary["miap"] == pytest.approx(average_precision_score(truth, scores, average="micro"))
+    assert outcome.out == b"" and summary["miap_interval"][0] < summary["miap"] < summary["miap_interval"][1]

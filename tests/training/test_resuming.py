@@ -1,4 +1,5 @@
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -6,10 +7,9 @@ from pathlib import Path
 
 import draw_troop
 import pytest
-import timm
 import torch
 from processes import ended, needs_posix, start
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 
 from ccrtools.locks import locked
 from ccrtools.networks.runtime import Runtime
@@ -25,14 +25,12 @@ BRIEF = {
 
 
 @pytest.fixture(scope="module")
-def small(tmp_path_factory):
-    """Little footage, and two tiny untrained backbones; the second has no batch norm."""
+def small(tmp_path_factory, tiny_backbone):
+    """Little footage, and the tiny backbones."""
     folder = tmp_path_factory.mktemp("small")
     draw_troop.film(folder, "train", videos=4, shots=4)
     draw_troop.photograph(folder / "photos", ["Ash", "Birch", "Hazel"], each=6)
-    torch.manual_seed(0)
-    for name in ("test_resnet", "test_convnext"):
-        save_file(timm.create_model(name).state_dict(), folder / f"{name}.safetensors")
+    shutil.copytree(tiny_backbone.parent, folder, dirs_exist_ok=True)
     return folder
 
 

@@ -1,3 +1,4 @@
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -6,12 +7,14 @@ from barcodes import encode, index_of
 
 from ccrtools import console
 from ccrtools.errors import SetupError
+from ccrtools.labels.origins import Origin
 from ccrtools.labels.tags import Interval, Tags
 from ccrtools.media.facts import Facts
 from ccrtools.media.video import Sampling
 from ccrtools.stages.read import Reading
 from ccrtools.training.augment import as_in_the_paper
 from ccrtools.training.cache import CacheFolder, entries_in
+from ccrtools.training.material import groupings_of
 from ccrtools.training.paper import class_weights
 from ccrtools.training.samples import read_samples
 from ccrtools.training.split import split_off
@@ -103,3 +106,15 @@ def test_the_papers_augmentation_crops_only_empty_frames():
         return all(pixels.min() > 100 for pixels in edges)
 
     assert keeps_its_edges(is_empty=False) and not keeps_its_edges(is_empty=True)
+
+
+@pytest.mark.parametrize(("cameras", "method"), [(1, "1 of 5 days"), (4, "1 of 4 cameras")])
+def test_with_a_table_of_sources_no_day_or_fixed_camera_is_on_both_sides(cameras, method):
+    origins = {f"{n // 2}/{n}.mp4": Origin(datetime(2020, 1, 1 + n % 5), f"camera {n % cameras}") for n in range(20)}
+    records, told = frames_of(origins), groupings_of(origins)
+    split = split_off(records, np.ones((len(records), 1), bool), 0, told=told)
+    groups = told[method.split()[-1]]
+    trained, held = ({groups[records[row]["source"]] for row in rows} for rows in (split.training, split.validation))
+    assert split.method == method and not trained & held
+    with pytest.raises(SetupError, match="1 has none"):
+        groupings_of(origins | {"undated.mp4": Origin()})
