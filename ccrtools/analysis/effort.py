@@ -48,6 +48,8 @@ class Effort:
     days: NDArray[np.float64]
     """A row for each trap and a column for each occasion."""
     gaps: list[Gap]
+    lost_days: float
+    """What the gaps cost."""
 
     def occasion_of(self, capture: Capture) -> int | None:
         """From 1; None where the trap had no effort."""
@@ -68,14 +70,15 @@ def effort_of(survey: Survey, deployments: Deployments, occasion_days: int) -> E
     def span(period: Period) -> Span:
         return (period.start - first_day).total_seconds(), (period.end - first_day).total_seconds()
 
-    days = np.zeros((len(deployments.traps), count))
+    days, deployed = np.zeros((len(deployments.traps), count)), 0.0
     for row, trap in enumerate(deployments.traps):
         starts = [start for own in files[trap.camera] if own.covered and (start := survey.origins[own.source].start)]
         working = [span(period) for period in trap.periods if _has_files(trap.camera, period, starts)]
         lost = [span(gap.period) for gap in gaps.get(trap.camera, ())]
         days[row] = covered_between(working + lost, edges) - covered_between(lost, edges)
+        deployed += covered_between(working, edges).sum() / DAY.total_seconds()
     days = (days.round() / DAY.total_seconds()).clip(min=0)
-    return Effort(deployments, first_day, occasion, days, [gap for own in gaps.values() for gap in own])
+    return Effort(deployments, first_day, occasion, days, list(chain(*gaps.values())), max(deployed - days.sum(), 0))
 
 
 def _has_files(camera: str, period: Period, starts: Sequence[datetime]) -> bool:
@@ -137,9 +140,12 @@ def _untimed_gaps(
         for first, stop in _runs([source not in starts for source in own]):
             before = starts[own[first - 1]] if first else None
             after = starts[own[stop]] if stop < len(own) else None
-            before = before or (after and times[bisect_left(times, after) - 1])
-            after = after or (before and times[bisect_right(times, before)])
-            yield Period(before, after) if before and after and before <= after else ALWAYS, own[first:stop]
+            if before and after and before <= after:
+                periods = [Period(before, after)]
+            else:  # it is at an end of its folder, or the numbers began again
+                periods = [Period(before, times[bisect_right(times, before)])] if before else []
+                periods += [Period(times[bisect_left(times, after) - 1], after)] if after else []
+            yield from ((period, own[first:stop]) for period in periods or [ALWAYS])
 
 
 def _runs(flags: Sequence[bool]) -> Iterator[tuple[int, int]]:

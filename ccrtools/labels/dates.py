@@ -30,6 +30,7 @@ LAYOUTS = [
         r"(?P<month>[a-z]+|\d\d?)[-/. ]+(?P<year>\d{4})",
     )
 ]
+POINTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 AMOUNT = re.compile(r"([\d.,]*\d) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:ins?|inutes?)?|s(?:ecs?|econds?)?),? ?")
 
@@ -139,6 +140,8 @@ def offset_in(text: str, expects_decimal_comma: bool = False) -> float:
     sign, text = (-1 if text.startswith("-") else 1), re.sub(r"^[-+] ?", "", text)
     if re.fullmatch(r"\d+:\d\d", text):
         raise ValueError("could be hours and minutes, or minutes and seconds. Write it as 1:30:00, or 1h 30m.")
+    if POINTED_THOUSANDS.fullmatch(text):
+        raise ValueError("could be thousands or decimals. Write whole seconds, or 1:00:00.")
     text = re.sub(r"(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)$", r"\1h \2m \3s", text)
     if len(text) > LONGEST or not re.fullmatch(rf"({AMOUNT.pattern})+|\d[\d.,' ]*(e\+?\d\d?)?", text):
         raise ValueError("is not a length of time. Write seconds, -1:00:00, -1h or 365d.")

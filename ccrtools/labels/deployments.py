@@ -7,9 +7,11 @@ from datetime import datetime
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
+
 from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.labels.dates import Dates, Period, is_blank
+from ccrtools.labels.dates import POINTED_THOUSANDS, Dates, Period, is_blank
 from ccrtools.labels.sheet import Row, read_rows
 from ccrtools.labels.sources_table import CAMERA_SYNONYMS, camera_in
 from ccrtools.labels.utm import on_grid
@@ -102,28 +104,30 @@ def _positions(rows: list[Row]) -> tuple[list[Position], str | None]:
     cells = rows[0].cells
     if not {"x", "y"} <= cells.keys() and {"latitude", "longitude"} <= cells.keys():
         degrees = [(_degrees(row, "longitude", 180), _degrees(row, "latitude", 84)) for row in rows]
-        for row, (longitude, _) in zip(rows, degrees, strict=True):
-            if abs((longitude - degrees[0][0] + 180) % 360 - 180) > WIDEST_DEGREES:
-                raise row.error(f"longitude is over {WIDEST_DEGREES} degrees from the first row's. Check its sign.")
+        for row, place in zip(rows, degrees, strict=True):
+            if np.abs((np.subtract(place, degrees[0]) + 180) % 360 - 180).max() > WIDEST_DEGREES:
+                raise row.error(f"over {WIDEST_DEGREES} degrees from the first row's position. Check the signs.")
         return on_grid(degrees)
     for row in rows if not {"x", "y"} <= cells.keys() else ():
         if len(pair := re.split(r"[,;]? +|[,;]", row.cells["position"].strip("()"))) != 2:
             raise row.error("position is not two numbers. Give columns `x,y` in metres, or `latitude,longitude`.")
         row.cells["x"], row.cells["y"] = pair
-    metres = [(row.parsed("x", _number), row.parsed("y", _number)) for row in rows]
+    metres = [(row.parsed("x", _metres), row.parsed("y", _metres)) for row in rows]
     is_close = all(max(axis) - min(axis) < WIDEST_DEGREES for axis in zip(*metres, strict=True))
     if is_close and all(abs(n) <= 180 for pair in metres for n in pair) and any(n % 1 for pair in metres for n in pair):
         raise rows[0].error("the positions look like degrees, not metres. Head the columns `latitude` and `longitude`.")
     return metres, None
 
 
-def _number(text: str, expects_decimal_comma: bool) -> float:
+def _metres(text: str, expects_decimal_comma: bool) -> float:
+    if expects_decimal_comma and POINTED_THOUSANDS.fullmatch(text):
+        raise ValueError("could be thousands or decimals. Write whole metres.")
     return number_in(text.replace("−", "-"), expects_decimal_comma)
 
 
 def _degrees(row: Row, column: str, most: float) -> float:
     def signed(text: str, _: bool) -> float:
-        number = _number(text.strip("NSEWnsew° "), True)
+        number = number_in(text.strip("NSEWnsew° ").replace("−", "-"), True)
         return -abs(number) if re.search("[SWsw]", text) else number
 
     if abs(degrees := row.parsed(column, signed)) > most:

@@ -24,7 +24,7 @@ Stamp = dict[str, Any]
 
 FIRST_YEAR, RESET_DAY = 1990, date(2000, 1, 1)
 SEARCHED_BYTES, SEARCHED_PACKETS, SEARCHED_BOXES = 1 << 18, 30, 30
-DAMAGED = (OSError, KeyError, TypeError, ValueError, SyntaxError, struct.error, Image.DecompressionBombError)
+DAMAGED = (OSError, LookupError, TypeError, ValueError, SyntaxError, struct.error, Image.DecompressionBombError)
 EDITORS = re.compile(r"handbrake|adobe|mainconcept|resolve|google|libebml|mkvmerge|imovie|final cut|vlc", re.IGNORECASE)
 EXIF_TIME = re.compile(rb"(\d{4}):(\d\d):(\d\d) (\d\d):(\d\d):(\d\d)\0")
 SONY_TIME = re.compile(rb'<CreationDate value="([-\d]{10}T[:\d]{8})')

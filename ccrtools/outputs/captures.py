@@ -38,8 +38,8 @@ def write_captures(captures: Sequence[Capture], effort: Effort | None, out: Path
 def report_captures(captures: Sequence[Capture], survey: Survey, effort: Effort | None) -> None:
     named = [capture for capture in captures if capture.is_named]
     if unfinished := [found.source for found in survey.found if found.uncovered]:
-        outcome = "their time has no effort" if effort else "they may hold more captures"
-        console.warn(f"{console.some(unfinished, 3)}: not processed, or only in part, so {outcome}.")
+        outcome = f"{effort.lost_days:,.1f} camera-days have no effort" if effort else "there may be more captures"
+        console.warn(f"{console.some(unfinished, 3)}: not processed, or only in part, so {outcome}. Run them again.")
     if effort and (strays := [c for c in named if effort.occasion_of(c) is None]):
         console.warn(
             f"{console.some((f'{c.individual} at {c.camera} on {_clock(c.start)}' for c in strays), 3)}: that camera "

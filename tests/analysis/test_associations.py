@@ -99,15 +99,17 @@ def test_asnipe_makes_the_same_matrices_from_the_groups(ccr):
 
 def test_r_reads_awkward_names_as_the_manual_says(ccr):
     rows = [f"a.mp4,{start},{start + 2},{name}" for start, name in enumerate(AWKWARD)]
-    assert ccr("associations", tags(*rows), "--window", 1, "--out", "net").status == 0
+    roster = table("roster.csv", "individual,from,to", "7,2020,")
+    ccr("associations", tags(*rows), "--window", 1, *sources(".,,2012,"), "--roster", roster, "--out", "net")
     script = """
     gbi <- as.matrix(read.csv("net/gbi.csv", check.names = FALSE))
     sri <- as.matrix(read.csv("net/sri.csv", check.names = FALSE)[-1])
     rownames(sri) <- colnames(sri)
     edges <- read.csv("net/edges.csv", colClasses = c(a = "character", b = "character"), na.strings = "")
+    edges[-(1:2)] <- type.convert(edges[-(1:2)], as.is = TRUE)
     stopifnot(is.numeric(gbi), is.numeric(sri), isSymmetric(sri), !anyNA(edges$a))
     stopifnot(identical(colnames(gbi), colnames(sri)))
-    stopifnot(all(sri[cbind(edges$a, edges$b)] == edges$sri), !anyNA(colnames(gbi)))
+    stopifnot(identical(sri[cbind(edges$a, edges$b)], edges$sri), anyNA(edges$sri), !anyNA(colnames(gbi)))
     writeLines(colnames(gbi))"""
     assert sorted(run_r(script)) == sorted(["'=Flo", *AWKWARD[1:]])
 

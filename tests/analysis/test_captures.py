@@ -140,7 +140,14 @@ def test_the_time_of_files_that_were_not_processed_is_never_a_zero(ccr, middle, 
     outcome = ccr("captures", *deployed("n,0,0,2024-03-01,2024-03-06", "s,9,9,2024-03-01,2024-03-06"), given=records)
     assert lines("secr-traps.txt") == [f"n 0 0 {days}", "s 9 9 0 0 0 0 0 0"]
     assert lines("secr-captures.txt") == ["1 NONE 6 n" if days.startswith("0 ") else "1 Ash 1 n"]
+    assert f"{6 - sum(map(float, days.split())):.1f} camera-days" in outcome.err or "0" not in days
     assert ("not processed" in outcome.err) == (len(lines("unprocessed.csv")) > 1) == ("0" in days)
+
+
+def test_an_undated_file_where_the_numbers_began_again_may_be_at_either_end(ccr):
+    records = trapped("n/1.jpg", "04 12:00") + unlooked(trapped("n/2.jpg", None)) + trapped("n/3.jpg", "02 12:00")
+    ccr("captures", *deployed("n,0,0,2024-03-01,2024-03-05"), given=records)
+    assert lines("secr-traps.txt") == ["n 0 0 0 0.5 1 0.5 0"]
 
 
 def test_a_listed_file_with_no_result_and_an_unfinished_video_lose_their_time(ccr):

@@ -66,7 +66,7 @@ def test_a_clock_offset_has_a_sign_and_units(text, seconds):
     assert offset_in(text) == seconds
 
 
-@pytest.mark.parametrize("text", ["1:30", "1 month", "--5", "1h slow", "999999999999d"])
+@pytest.mark.parametrize("text", ["1:30", "-3.600", "1 month", "--5", "1h slow", "999999999999d"])
 def test_a_doubtful_clock_offset_is_refused(text):
     with pytest.raises(ValueError):
         offset_in(text)
