@@ -42,11 +42,8 @@ def captures_in(
         last = latest.get(key := (bout.individual, bout.camera, bout.trap))
         slack = PART_SLACK_SECONDS if last and last.is_filmed and bout.sources.keys() - last.sources.keys() else 0
         if last and (bout.start - last.end).total_seconds() <= max(independence_seconds, slack):
-            last.end, last.reviewed, last.is_filmed = (
-                max(last.end, bout.end),
-                last.reviewed or bout.reviewed,
-                bout.is_filmed,
-            )
+            last.end, last.is_filmed = max(last.end, bout.end), bout.is_filmed
+            last.reviewed |= bout.reviewed
             last.sources |= bout.sources
         else:
             captures.append(bout)

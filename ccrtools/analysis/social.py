@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,12 +15,11 @@ from ccrtools.analysis.bouts import SourceBouts
 from ccrtools.analysis.proximity import Places
 from ccrtools.analysis.sightings import Sightings
 from ccrtools.analysis.windows import Windows
-from ccrtools.errors import SetupError
+from ccrtools.errors import InputError, SetupError
 from ccrtools.labels.origins import cameras_of, origins_of, starts_of
 from ccrtools.labels.roster import Roster
 from ccrtools.labels.sources_table import SourcesTable
 from ccrtools.labels.tags import Tags
-from ccrtools.media.metadata import seconds_of
 from ccrtools.media.sources import STILLS, VIDEOS, records_file_of
 from ccrtools.records import LONGEST_LINE_BYTES, Record, parse_record
 from ccrtools.stages.inputs import Records
@@ -35,7 +35,9 @@ class Society:
 
 
 @dataclass(frozen=True)
-class Sampling:
+class Grouping:
+    """How footage is cut into groups, and those into networks."""
+
     window_seconds: float
     by: str | None = None
     table: SourcesTable | None = None
@@ -43,7 +45,7 @@ class Sampling:
 
     def of_tags(self, listed: Sequence[Tags], labels: Sequence[Tags] | None) -> Society:
         seen = Sightings.of((str(tags.path), tags) for tags in listed)
-        return self._society(seen, self._windows(seen, {}, seconds_of), labels, set())
+        return self._society(seen, self._windows(seen, {}, _stated_length), labels, set())
 
     def of_records(
         self,
@@ -94,14 +96,20 @@ class Sampling:
         if not labels:
             return Society(windows, networks, {}, self.by)
         if familiar := sorted(learnt_from.intersection(listed)):
-            console.warn(
-                f"the model was trained or validated on {console.some(familiar, 3)}, so agreement is too high."
-            )
-        truth, is_scored = (
-            groups_in(windows, tagged, names, self.roster),
-            windows.watched(seen) & windows.watched(tagged),
-        )
+            console.warn(f"the model learnt from {console.some(familiar, 3)}, so the agreement is too high.")
+        truth = groups_in(windows, tagged, names, self.roster)
+        is_scored = windows.watched(seen) & windows.watched(tagged)
         return Society(windows, networks, comparisons_of(everything, truth, is_scored, windows, self.by), self.by)
+
+
+def _stated_length(source: str) -> float | None:
+    """Tags may stop before their video does, and the next part begins at its end."""
+    if Path(source).suffix.lower() in VIDEOS and Path(source).is_file():
+        from ccrtools.media.facts import facts_of
+
+        with suppress(InputError):
+            return facts_of(Path(source)).seconds
+    return None
 
 
 def holds_labels(argument: str) -> bool:

@@ -44,6 +44,10 @@ def survey_of(
         raise SetupError(
             f"{deployments.path} has no row for camera {console.some(unlisted)}. Add one, or name it with --sources."
         )
+    if guessed := [source for source in cameras if origins[source].camera is None]:
+        console.note(
+            f"{len(guessed):,} files take their camera from their folder: {guessed[0]} is {cameras[guessed[0]]}."
+        )
     moved = {_likeness(source, placed[source]) for source in origins}
     missing = [source for source in omitted if (placed[source].camera or "").casefold() in deployed]
     missing = [source for source in missing if _likeness(source, placed[source]) not in moved]
@@ -59,15 +63,12 @@ def _omitted(sources: Iterable[str], table: SourcesTable | None, deployed: Conta
         return real(os.path.dirname(source) or "."), os.path.basename(source)
 
     given = set(map(key, sources))
-    folders = {Path(folder) for folder in {folder for folder, _ in given}}
+    folders = set(map(Path, {folder for folder, _ in given}))
     folders |= {above for folder in folders for above in folder.parents if above.name.casefold() in deployed}
     listed = []
-    for entry in table.entries if table else ():
-        assert table
-        if entry.is_file:
-            listed.append(table.path_of(entry))
-        elif entry.camera:
-            folders.add(Path(real(table.path_of(entry))))
+    if table:
+        listed = [table.path_of(entry) for entry in table.entries if entry.is_file]
+        folders |= {Path(real(table.path_of(entry))) for entry in table.entries if entry.camera and not entry.is_file}
     tops = [folder for folder in sorted(folders) if folder.is_dir() and folders.isdisjoint(folder.parents)]
     there = [source for folder in tops for source in sources_in(str(folder))] + listed
     return list({known: source for source in there if (known := key(source)) not in given}.values())
@@ -83,7 +84,8 @@ def _placed(origins: Mapping[str, Origin], deployed: Mapping[str, str], processe
     @cache
     def named_by(folder: str) -> str | None:
         parts = os.path.abspath(folder).replace("\\", "/").casefold().split("/")
-        return next((deployed[part] for part in reversed(parts) if part in deployed), None)
+        named = {deployed[part] for part in parts if part in deployed}
+        return named.pop() if len(named) == 1 else None
 
     cameras: dict[str, str | None] = {}
     beside = defaultdict(set)

@@ -35,17 +35,17 @@ def associations(
 
     Example: ccrtools associations names.jsonl --window 60 --by year --roster roster.csv --out networks/
     """
-    from ccrtools.analysis.social import Sampling, holds_labels
+    from ccrtools.analysis.social import Grouping, holds_labels
     from ccrtools.outputs.associations import report_agreement, save_society, write_edges
 
     if window < SHORTEST_WINDOW_SECONDS:
         raise SetupError(f"--window {window:g} is shorter than a frame. Give the length of a sampling period.")
     if out:
         check_unused(out)
-    sampling = Sampling(window, by, study.table, study.read_roster())
+    grouping = Grouping(window, by, study.table, study.read_roster())
     truth = labelling.tags(labels) if labels else None
     if not (tables := [Path(given) for given in results.inputs or () if holds_labels(given)]):
-        society = sampling.of_records(results.files(), joining.bouts, truth)
+        society = grouping.of_records(results.files(), joining.bouts, truth)
     elif len(tables) < len(results.inputs or ()):
         raise SetupError(f"{tables[0]}: labels cannot be mixed with records. Make those a table with `ccrtools bouts`.")
     elif results.corrections:
@@ -53,7 +53,7 @@ def associations(
             f"{tables[0]}: --corrections are for records, not labels. Give the records that were reviewed."
         )
     else:
-        society = sampling.of_tags(labelling.tags(tables), truth)
+        society = grouping.of_tags(labelling.tags(tables), truth)
     if out:
         save_society(society, out)
     report_agreement(society)

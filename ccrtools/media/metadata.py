@@ -53,16 +53,6 @@ def taken_at(path: str | Path) -> float | None:
     return None
 
 
-def seconds_of(path: str | Path) -> float | None:
-    """The length that a video's container states."""
-    from ccrtools.media.decoder import Decoder, Decoding
-
-    if not is_still(path) and Path(path).is_file():
-        with suppress(InputError), closing(Decoder(str(path), Decoding())) as decoder:
-            return decoder.stated_seconds
-    return None
-
-
 def _dated(moment: datetime | None, **more: Any) -> Stamp:
     """A clock that was never set shows 1904, 1970, 1980 or the first day of 2000, or overflows into the future."""
     if moment is None or moment.date() == RESET_DAY or not FIRST_YEAR <= moment.year <= date.today().year + 1:

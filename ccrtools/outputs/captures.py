@@ -26,11 +26,9 @@ def write_captures(captures: Sequence[Capture], effort: Effort | None, out: Path
         cells: list[Cell] = [capture.individual, capture.camera, _clock(capture.start), str(capture.reviewed).upper()]
         cells += [_clock(capture.end), len(capture.sources), next(iter(capture.sources))]
         cells.append("; ".join(sorted(capture.companions - {capture.individual})))
-        return (
-            cells + [None if capture.trap is None else traps[capture.trap], effort.occasion_of(capture)]
-            if effort
-            else cells
-        )
+        if effort:
+            cells += [None if capture.trap is None else traps[capture.trap], effort.occasion_of(capture)]
+        return cells
 
     write_table(header + ["trap", "occasion"] * bool(effort), map(row, captures), out)
 
@@ -39,7 +37,7 @@ def report_captures(captures: Sequence[Capture], survey: Survey, effort: Effort 
     named = [capture for capture in captures if capture.is_named]
     if unfinished := [found.source for found in survey.found if found.uncovered]:
         outcome = f"{effort.lost_days:,.1f} camera-days have no effort" if effort else "there may be more captures"
-        console.warn(f"{console.some(unfinished, 3)}: not processed, or only in part, so {outcome}. Run them again.")
+        console.warn(f"{console.some(unfinished, 3)}: not processed, or only in part, so {outcome}. Process them.")
     if effort and (strays := [c for c in named if effort.occasion_of(c) is None]):
         console.warn(
             f"{console.some((f'{c.individual} at {c.camera} on {_clock(c.start)}' for c in strays), 3)}: that camera "

@@ -5,6 +5,7 @@ import json
 import random
 from pathlib import Path
 
+import av
 import pytest
 from PIL import Image
 from results import filmed, photographed
@@ -164,6 +165,17 @@ def test_windows_run_on_across_the_parts_of_a_recording(ccr, camera, second, cou
     records = filmed("B" * 30, source="2.mts") + filmed("A" * 15, source="1.mts")
     dated = sources(f"1.mts,{camera},2012-03-04 10:00:00,", f"2.mts,{camera},2012-03-04 {second},")
     assert edges(ccr("associations", "--window", 8, *dated, given=records)) == {"AB": counts}
+
+
+def test_tagged_parts_join_up_by_the_length_of_their_videos(ccr):
+    with av.open("1.mp4", "w") as container:
+        stream = container.add_stream("mpeg4", 1)
+        for frame in [av.VideoFrame(640, 480, "yuv420p") for _ in range(5)] + [None]:
+            container.mux(stream.encode(frame))
+    dated = sources("1.mp4,,2012-03-04 10:00:00,", "2.mp4,,2012-03-04 10:00:05,")
+    assert edges(ccr("associations", tags("1.mp4,0,1,Ash", "2.mp4,0,4,Birch"), "--window", 8, *dated)) == {
+        "AB": "1 0 1"
+    }
 
 
 def test_a_burst_of_photos_is_one_group_but_two_cameras_never_share_one(ccr):

@@ -74,8 +74,8 @@ def test_a_bout_has_its_own_time_and_runs_on_into_the_next_part(ccr):
 
 def test_a_capture_is_reviewed_if_any_of_it_was(ccr):
     records = trapped("1.jpg", "01 10:00", "AB", "S77") + trapped("2.jpg", "01 10:01", "A", "S77")
-    records[1]["reviewed"] = {"Ash": True}
-    assert listed(ccr("captures", given=records), "individual", "camera", "reviewed") == [
+    review = table("review.csv", "video,start,end,action,predicted,individual", "2.jpg,,,confirm,Ash,Ash")
+    assert listed(ccr("captures", "--corrections", review, given=records), "individual", "camera", "reviewed") == [
         "Ash S77 TRUE",
         "Birch S77 FALSE",
     ]
@@ -167,6 +167,15 @@ def test_a_camera_that_fell_silent_or_was_never_deployed_is_reported(ccr):
     records = trapped("n/1.jpg", "01 12:00", "A", "S77")
     assert ccr("captures", *deployed("w,0,0,2024-03-01,2024-03-30"), given=records).is_refusal("no row for camera S77")
     assert "no file after 2024-03-01" in ccr("captures", *deployed("n,0,0,2024-03-01,2024-03-30"), given=records).err
+
+
+def test_a_path_that_names_two_cameras_names_neither(ccr):
+    outcome = ccr(
+        "captures",
+        *deployed("1,0,0,2024-03-01,2024-03-02", "2,9,9,2024-03-01,2024-03-02"),
+        given=trapped("1/2/a.jpg", "02 12:00", "A"),
+    )
+    assert (outcome.status, "no camera: 1/2/a.jpg" in outcome.err) == (2, True)
 
 
 def awkward_survey(ccr):
