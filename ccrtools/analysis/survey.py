@@ -33,9 +33,9 @@ def survey_of(
     origins = origins_of((own.source for own in found), table, stamps)
     deployed = {trap.camera.casefold(): trap.camera for trap in deployments.traps} if deployments else {}
     needed = [own.source for own in found if (own.covered if deployments else own.bouts)]
-    starts_of({source: origins[source] for source in needed}, "captures", timed=True)
+    starts_of({source: origins[source] for source in needed}, "a capture history", timed=True)
     if not deployments:
-        cameras_of({source: origins[source] for source in needed}, "captures")
+        cameras_of({source: origins[source] for source in needed}, "a capture history")
         return Survey(found, origins)
     omitted = origins_of(_omitted(origins, table, deployed), table, silent=True)
     placed = _placed(origins | omitted, deployed, {own.source for own in found if own.covered})
