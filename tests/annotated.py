@@ -84,7 +84,7 @@ def cvat_box(frame, outside=0, inside="", more=""):
     return f'<box frame="{frame}" outside="{outside}" xtl="10" ytl="20" xbr="50" ybr="40" {more}>{inside}</box>'
 
 
-def coco(*annotations, images=("a.jpg",), names=("Flo", "empty")):
+def coco(*annotations, images=("a.jpg",), names=("Flo",)):
     return {
         "images": [{"id": n, "file_name": name, "width": 200, "height": 100} for n, name in enumerate(images, 1)],
         "categories": [{"id": n, "name": name} for n, name in enumerate(names, 1)],

@@ -1,5 +1,6 @@
 """What a set of tags holds, and what looks wrong with it. Only the headers of videos are read."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ from ccrtools.labels.footage import rates_differ
 from ccrtools.labels.listing import NOMINAL_RATE
 from ccrtools.labels.reading import StatedTags
 from ccrtools.labels.spans import Span, spans_by_name, union
-from ccrtools.labels.table import at_hand
+from ccrtools.labels.table import JOINED, at_hand
 from ccrtools.labels.tags import NOT_NAMES, OPEN_END_SECONDS, PARTIAL, Tags, names_in
 from ccrtools.media.facts import Facts, facts_of
 from ccrtools.media.sources import is_still
@@ -34,6 +35,9 @@ class Report:
     """For each kind of thing that is wrong, its cases."""
     doubts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """Likewise for what may be as the user meant."""
+
+    def has(self, name: str) -> bool:
+        return name in self.videos or name in self.stills
 
     def figures(self) -> Iterator[str]:
         names = sorted({*self.videos, *self.stills} - {PARTIAL}, key=lambda name: (name in NOT_NAMES, name.casefold()))
@@ -73,7 +77,11 @@ def report_on(listed: Sequence[Tags]) -> Report:
         report.frames[PARTIAL if PARTIAL in names else "occupied" if names else "empty"] += 1
         if not at_hand(tags.path):
             report.faults["Missing image (if it has moved, add --videos DIR)"].append(tags.listed_as)
-    for names_alike in _alike(names_in(listed)):
+    known = names_in(listed)
+    for name in known:
+        if JOINED.search(name) or (len(parts := re.split("[ /]", name)) > 1 and all(map(report.has, parts))):
+            report.doubts["Name that may be several (put `;` between names)"].append(name)
+    for names_alike in _alike(known):
         report.doubts["Names that differ only by case or a letter"].append(" and ".join(names_alike))
     return report
 
@@ -116,12 +124,12 @@ def _check_ends(report: Report, tags: Tags, length: float) -> None:
     if late := [end for end in ends if end > length + PAST_END_SLACK_SECONDS]:
         case = f"{tags.listed_as} ({len(late)} of them, to {max(late):g} s; it ends at {length:g} s)"
         report.faults["Intervals past the end"].append(case)
-    last = max((interval.end for interval in tags.intervals), default=length)
-    if length - last >= min(max(length / 2, SHORTEST_SILENCE_SECONDS), ALWAYS_LONG_SECONDS):
-        case = f"{tags.listed_as} (at {last:g} s of {length:g} s)"
-        report.doubts["Tags stop long before the video does (if nobody watched the rest, tag it `partial`)"].append(
-            case
-        )
+    last = max(ends, default=length)
+    excused = union((max(one.start, last), one.end) for one in tags.intervals if one.individual == PARTIAL)
+    silence = length - last - _seconds(excused, length)
+    if silence >= min(max(length / 2, SHORTEST_SILENCE_SECONDS), ALWAYS_LONG_SECONDS):
+        kind = "Tags stop long before the video does (if nobody watched the rest, tag it `partial`)"
+        report.doubts[kind].append(f"{tags.listed_as} (at {last:g} s of {length:g} s)")
 
 
 def _all(groups: Iterable[list[Span]]) -> list[Span]:

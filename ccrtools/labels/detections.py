@@ -7,11 +7,13 @@ from pathlib import Path
 
 from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.labels.boxes import Boxes, read_boxes
+from ccrtools.labels.boxes import Boxes
 from ccrtools.labels.document import Document
+from ccrtools.labels.listing import Asked
 from ccrtools.labels.matching import ends_as_listed, match_sources
 from ccrtools.labels.megadetector import read_megadetector
 from ccrtools.labels.mot import is_mot, read_mot
+from ccrtools.labels.reading import Labels
 
 
 @dataclass(frozen=True)
@@ -54,4 +56,4 @@ def read_detections(path: Path) -> Detections:
         return Detections(path, listed, are_shares=True, threshold=threshold)
     if is_mot(text):
         return Detections(path, [read_mot(path, text)], covers_one_video=True, threshold=1e-9)  # 0 means "ignore"
-    return Detections(path, read_boxes(path))
+    return Detections(path, Labels([path], Asked(wants_boxes=True)).boxes())

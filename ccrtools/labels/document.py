@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import re
 import unicodedata
 import zlib
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ccrtools.labels.workbook import Worksheet
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""The first that fits is right, however unusual the text looks."""
 LARGEST_BYTES = 1 << 30
 PIECE_BYTES = 1 << 20
 
@@ -59,7 +61,10 @@ class Document:
     def text(self) -> str:
         if self.data.startswith(b"\xd0\xcf\x11\xe0"):
             raise self.error("an .xls workbook, or one with a password. Save it as .xlsx or CSV, with no password.")
-        if (text := from_bytes(self.data, cp_isolation=ENCODINGS, threshold=1.0).best()) is None:
+        readings = from_bytes(
+            self.data, steps=1, threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
+        )
+        if (text := min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)) is None:
             raise self.error("not text. Save the table as CSV (UTF-8).")
         return unicodedata.normalize("NFC", str(text))
 

@@ -12,7 +12,7 @@ from ccrtools.labels.listing import Annotations, Listing
 from ccrtools.labels.spans import gaps, joined
 from ccrtools.labels.table import at_hand
 from ccrtools.labels.tags import NOT_NAMES, PARTIAL, SLACK_SECONDS, UNKNOWN, Interval
-from ccrtools.media.facts import facts_of, frame_times
+from ccrtools.media.facts import Facts, facts_of, frame_times
 from ccrtools.media.sources import is_still
 
 RATE_TOLERANCE = SHAPE_TOLERANCE = 0.01
@@ -70,13 +70,19 @@ def rates_differ(one: float, other: float) -> bool:
     return not math.isclose(one, other, rel_tol=RATE_TOLERANCE)
 
 
+def _facts(listing: Listing) -> Facts:
+    try:
+        return facts_of(listing.path) if at_hand(listing.path) else Facts()
+    except InputError:
+        return Facts()
+
+
 def _timing(found: Annotations, listing: Listing, frame: float = 0, seconds: float = 0) -> Timing:
     """The video's own, unless frames were counted at another rate, as on a converted copy."""
-    if not at_hand(listing.path):
+    if not (rate := _facts(listing).rate):
         if not (rate := listing.stated.rate or found.asked.frame_rate):
-            raise Unfit("not found, and the frame rate is not given. Add --videos DIR or --frame-rate.")
+            raise Unfit("not found or not readable, and the frame rate is not given. Add --videos DIR or --frame-rate.")
         return Timing([0.0], rate)
-    rate = facts_of(listing.path).rate or 1
     if listing.stated.rate and rates_differ(listing.stated.rate, rate):
         return Timing([0.0], listing.stated.rate)
     return Timing(frame_times(listing.path, int(frame), seconds), rate)
@@ -112,10 +118,12 @@ def _scale(found: Annotations, listing: Listing, frames: dict[int, list[TrueBox]
     stated = (1, 1) if listing.are_shares else listing.stated.size
     if stated is None:
         return 1, 1
-    size = facts_of(listing.path).size if at_hand(listing.path) else None
+    size = _facts(listing).size
     if listing.are_shares:
         if size is None:
-            raise Unfit("not found, so boxes in shares of the picture cannot become pixels. Add --videos DIR.")
+            raise Unfit(
+                "not found or not readable, so boxes in shares of its size cannot become pixels. Add --videos DIR."
+            )
         return size
     if any(true.box[0] >= stated[0] or true.box[1] >= stated[1] for boxes in frames.values() for true in boxes):
         remark = (

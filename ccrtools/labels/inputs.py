@@ -39,15 +39,21 @@ def _read_file(path: Path, asked: Asked) -> Read:
     document = Document(path)
     if (found := _read_document(document, asked)) is not None:
         return found
+    return document.error(_what_it_is(document))
+
+
+def _what_it_is(document: Document) -> str:
+    if not document.data.strip():
+        return "empty. Save it again."
     if "images" in document.json:
-        raise document.error("a detector's output, not labels. Give it to `ccrtools detect-bodies --from`.")
-    if document.json and "source" in document.json:
-        raise document.error("holds results, not labels. Make a label table with `ccrtools bouts`.")
-    if document.json or document.xml.tag:
-        raise document.error(
-            "not from VIA, BORIS or CVAT, nor COCO, Pascal VOC or Camtrap DP. Export it as one of those."
-        )
-    raise document.error(
+        return "a detector's output, not labels. Give it to `ccrtools detect-bodies --from`."
+    if "source" in document.json:
+        return "holds results, not labels. Make a label table with `ccrtools bouts`."
+    if document.path.suffix.lower() in (".srt", ".vtt"):
+        return "subtitles, which do not say which video they are of, or who was absent. Give a table instead."
+    if document.json or document.xml.tag or document.path.suffix.lower() in (".json", ".xml", ".boris"):
+        return "not as VIA, BORIS, CVAT, COCO, Pascal VOC or Camtrap DP has it. Export it as one of those."
+    return (
         "no header row with the columns `video,start,end,individual`, `image,individual` or `image,x1,y1,x2,y2`. "
         "Add one, or choose the column of names with --name-from."
     )
@@ -85,6 +91,8 @@ def _read_folder(given: Path, asked: Asked) -> list[Read]:
         return [read_folders(given, asked)]
     if not found:
         raise SetupError(f"{given}: has no YOLO label files in or under its folder. Give the folder that holds them.")
+    if tables := [str(one.path) for one in found if isinstance(one, Annotations) and not one.format]:
+        console.note(f"{given}: reading the labels in {console.some(tables, 3)}.")
     if others and given.is_dir():
         console.warn(f"{console.some(others, 3)}: not labels, so passed over.")
     return found

@@ -24,6 +24,7 @@ LABEL = "label"
 """The attribute that holds a shape's class, in the formats that have classes."""
 NAME_WORDS = ("individual", *(word for word in SYNONYMS["individual"] if word != "id"), "id")
 LONGEST_NAME, LONGEST_PATH = 200, 4096
+UNMARKED = "nothing is marked, so left out. If nobody is there, add --tagged everyone."
 NOMINAL_RATE = 25.0
 """For the length of a tag on one moment, where the file gives no rate."""
 
@@ -96,7 +97,7 @@ class Annotations:
         if self.asked.tagged == "everyone":
             self.source(text, path).frames[0] = []
         else:
-            self.warnings["nothing is marked, so left out. If nobody is there, add --tagged everyone."].append(text)
+            self.warnings[UNMARKED].append(text)
 
     def names_in(self, text: str) -> Sequence[str]:
         try:

@@ -25,7 +25,7 @@ class Moved:
     def __init__(self, folder: Path | None) -> None:
         if folder is not None and not folder.is_dir():
             raise SetupError(f"--videos {folder}: no such folder. Check the path.")
-        self._folder = folder
+        self.folder = folder
         self._by_ending: dict[Ending, list[str]] | None = None
         self._folders: set[str] = set()
         self._endings: dict[str, set[str]] = defaultdict(set)
@@ -40,11 +40,11 @@ class Moved:
         """
         paths = list(dict.fromkeys(listed))
         found = {path: Path(path) for path in paths if at_hand(path)}
-        if self._folder is None or len(found) == len(paths):
+        if self.folder is None or len(found) == len(paths):
             return found
-        self._walk(self._folder)
+        self._walk(self.folder)
         parts = {path: _ending(os.path.abspath(path)) for path in paths}  # noqa: PTH100 - also removes `..`
-        listed_folders = {folder for own in parts.values() for folder in own[1:]}
+        listed_folders = {own[depth:] for own in parts.values() for depth in range(1, len(own))}
         claims: dict[str, list[tuple[int, Listed]]] = defaultdict(list)
         doubtful: list[Listed] = []
         for path, own in parts.items():
@@ -66,7 +66,7 @@ class Moved:
                     doubtful.append(path)
         if doubtful:
             console.fail(
-                f"{console.some(map(str, doubtful), 3)}: {self._folder} has that file name, but it could be another "
+                f"{console.some(map(str, doubtful), 3)}: {self.folder} has that file name, but it could be another "
                 "camera's, so it is not used. Give --videos the right folder, or name the folders as they were."
             )
         return found
@@ -79,8 +79,8 @@ class Moved:
 
     def completed(self, stem: Path, endings: Collection[str]) -> Path | None:
         """Such a path with the ending that its namesakes under the folder have, for `find` to look for."""
-        if self._folder is not None:
-            self._walk(self._folder)
+        if self.folder is not None:
+            self._walk(self.folder)
         own = self._endings[parts_upwards(stem.name)[0]] & set(endings)
         return stem.with_name(stem.name + own.pop()) if len(own) == 1 else None
 
@@ -112,15 +112,15 @@ class Moved:
         depth = next((depth for depth in range(len(parts), 0, -1) if parts[:depth] in self._by_ending), 0)
         return depth, self._by_ending.get(parts[:depth], [])
 
-    def _is_anothers(self, parts: Ending, file: str, depth: int, listed_folders: set[str]) -> bool:
+    def _is_anothers(self, parts: Ending, file: str, depth: int, listed_folders: set[Ending]) -> bool:
         """Whether the paths part at two folders of one series, such as cam1 and cam2, below the searched folder."""
-        inside = _ending(file.removeprefix(str(self._folder)))
+        inside = _ending(file.removeprefix(str(self.folder)))
         if depth >= min(len(parts), len(inside)):
             return False
         was, now = parts[depth], inside[depth]
         if was in inside or now in parts:  # a level was added or taken away
             return False
-        return was in self._folders or now in listed_folders or _series(was) == _series(now)
+        return was in self._folders or (now, *parts[depth + 1 :]) in listed_folders or _series(was) == _series(now)
 
 
 def _ending(path: str) -> Ending:

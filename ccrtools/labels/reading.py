@@ -121,6 +121,8 @@ class Labels:
         paths = [*(listing.path for listing in listings), *(one.file.path for one in self._corrections)]
         places = self._asked.moved.find(paths)
         for listing in listings:
+            if listing.path not in places and self._asked.moved.folder:
+                self._files[0].warnings[f"not found under {self._asked.moved.folder}."].append(listing.listed_as)
             listing.path = places.get(listing.path, listing.path)
         moved = {
             file: replace(file, path=places[file.path])

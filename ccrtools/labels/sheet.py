@@ -71,6 +71,8 @@ class Table:
             if is_header or not "".join(cells).strip():
                 continue
             tidy = {column: _tidied(cells[i]) if i < len(cells) else "" for column, i in places.items()}
+            if not self.separator:  # lines in a workbook's cell are a list
+                tidy = {column: "; ".join(cell.splitlines()) for column, cell in tidy.items()}
             row = Row(place, tidy, self.separator, headings, self.above)
             if self.separator and any(map(_tidied, cells[len(self.header) :])):
                 raise row.error(f"more cells than the header. Put quotes round a cell that holds `{row.separator}`.")

@@ -22,6 +22,7 @@ SYNONYMS = {
 }
 SYNONYMS["video"] += ["video file", "video name", "video path", "video file name", "media file"]
 SYNONYMS["individual"] += ["individual id", "individual name", "animal id", "animal name", "subject id", "subjects"]
+JOINED = re.compile(r" (?:&|\+|and) ")
 WINDOWS_DRIVE = re.compile(r"[A-Za-z]:/")
 
 

@@ -83,6 +83,7 @@ def test_the_old_aggregated_layout_takes_its_lengths_from_the_footage(ccr):
         ["one", "a.mp4", 6, 25, "Flo", "rest", "STATE", 0.5, 1],
     ]
     assert read(ccr, as_csv(OLD, *rows)).is_refusal("run on across", "length of a.mp4")
+    encode("a.mp4")
     encode("b.mp4", indices=range(100))
     assert lines_of(read(ccr, as_csv(OLD, *rows))) == ["a.mp4,0.5,1,Flo", "b.mp4,0.5,1,Fifi"]
     assert read(ccr, as_csv(OLD, rows[0])).is_refusal("6 s", "b.mp4 (4 s)")

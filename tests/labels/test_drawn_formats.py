@@ -30,6 +30,11 @@ def test_the_attribute_that_holds_the_name_is_never_guessed(ccr):
         assert lines_of(ccr("labels", "p.json", "--name-from", choice)) == ["a.mp4,1,2,Flo"]
 
 
+def test_the_name_may_be_an_attribute_of_the_whole_video(ccr):
+    project = via3(("1", [], [], {"1": "0"}), ("1", [1, 2], [], {"2": "feed"}), attributes={"1": WHO, "2": WHAT})
+    assert labels(ccr, project, "--name-from", "Chimp") == ["a.mp4,1,2,Flo"]
+
+
 def test_a_video_with_no_marks_is_not_taken_for_an_empty_one_unless_told(ccr):
     project = via3(("2", [1, 2], [], {"1": "Flo"}), files=("a.mp4", "b.mp4"))
     assert labels(ccr, project) == ["b.mp4,1,2,Flo"]
@@ -146,7 +151,10 @@ def test_coco_gives_corners_and_finds_its_images_in_the_usual_folder(ccr):
 
 def test_coco_camera_traps_labels_whole_images(ccr):
     notes = [{}, {"image_id": 2, "category_id": 2}, {"image_id": 3, "sequence_level_annotation": True}]
-    assert labels(ccr, coco(*notes, images=("a.jpg", "b.jpg", "c.jpg"))) == ["a.jpg,,,Flo", "b.jpg,,,"]
+    assert labels(ccr, coco(*notes, images=("a.jpg", "b.jpg", "c.jpg", "d.jpg"), names=("Flo", "empty"))) == [
+        "a.jpg,,,Flo",
+        "b.jpg,,,",
+    ]
 
 
 @pytest.mark.parametrize("annotations", [[BOX, BOX], [BOX | {"iscrowd": 1}]])

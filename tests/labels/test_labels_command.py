@@ -42,8 +42,10 @@ def test_a_workbook_reads_as_the_clean_table(ccr):
         [None, 1.5, "1:02:03.5", 7],
         [None, 2, 3.0, "=Flo"],
         ["b.mp4"],
+        ["c.jpg", None, None, "Flo\nFifi"],
     ]
     wanted = ["a.mp4,62.5,90000,Taï", "a.mp4,1.5,3723.5,007", "a.mp4,2,3,'=Flo", "b.mp4,,,"]
+    wanted += ["c.jpg,,,Flo", "c.jpg,,,Fifi"]
     assert lines_of(ccr("labels", book(*rows, formats={"D5": "000", "B4": "mm:ss.0"}, merged=["A4:A6"]))) == wanted
 
 
@@ -186,6 +188,7 @@ def test_the_check_gives_minutes_videos_and_the_share_of_empty_frames(ccr):
             0,
             ["Flo and flo", "Jeje and Jéjé", "Fana and Fanna", "Pama and Pmaa"],
         ),
+        ("a.mp4,1,50,Flo;Ash;Flo Ash;Jo + Rowan", 0, ["names): Flo Ash", "names): Jo + Rowan"]),
         ("a.mp4,1,9,cow1;cow2;cow12;A;B\na.mp4,9,999999,partial", 0, ["No problems"]),
     ],
 )

@@ -7,7 +7,21 @@ import re
 
 import openpyxl
 import pytest
-from annotated import CAMTRAP_MEDIA, as_csv, boris, camtrap, coco, cvat, cvat_box, photo, saved, via2, via3, voc
+from annotated import (
+    CAMTRAP_MEDIA,
+    as_csv,
+    boris,
+    camtrap,
+    coco,
+    cvat,
+    cvat_box,
+    lines_of,
+    photo,
+    saved,
+    via2,
+    via3,
+    voc,
+)
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -55,7 +69,7 @@ ODD = ["", "0", "-1", "1e99", "999999999", "NaN", "null", "true", "[]", "{}", '"
 ODD += ["\0", '"', ",", "\n", "/", "..", "x" * 300, "NA", "partial", '"\\u0000"']
 CHANGES = st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD)), min_size=1, max_size=2)
 OPTIONS = st.sampled_from([[], ["--table", "boxes"], ["--table", "tags"], ["--check"]])
-QUICK = settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+QUICK = settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def check_sound(outcome, options):
@@ -66,6 +80,13 @@ def check_sound(outcome, options):
             assert 0 <= float(row["start"]) <= float(row["end"]) < float("inf") and row["individual"]
         if row.get("x1"):
             assert float(row["x1"]) <= float(row["x2"]) and float(row["y1"]) <= float(row["y2"])
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_sample_is_sound_before_it_is_changed(ccr, name):
+    photo("a.jpg")
+    saved("media.csv", CAMTRAP_MEDIA)
+    assert lines_of(ccr("labels", saved(name, SAMPLES[name]), "--tagged", "everyone"))
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ccrtools.commands.label_options import Labelling
 from ccrtools.errors import SetupError
-from ccrtools.labels.boxes import read_boxes
 from ccrtools.labels.matching import match_sources
-from ccrtools.labels.table import read_labels
 
+read_labels, read_boxes = Labelling().tags, Labelling().boxes
 CLEAN = "video,start,end,individual\nday/a.mp4,1.5,62.5,Taï\nday/a.mp4,3,4,Zoé\nb.mp4,,,\n"
 WANTED = {"day/a.mp4": [("Taï", 1.5, 62.5), ("Zoé", 3, 4)], "b.mp4": []}
 
@@ -82,6 +82,15 @@ def test_times_in_another_unit_are_not_taken_for_seconds():
 def test_names_in_one_cell_are_split_and_letter_case_does_not_make_two_individuals():
     found = table("video,start,end,individual\na.mp4,0,1,Flo; Unknown\na.mp4,1,2,flo\na.mp4,2,3,Flo\n")
     assert [name for name, _, _ in found["a.mp4"]] == ["Flo", "unknown", "Flo", "Flo"]
+
+
+def test_valid_utf8_is_never_taken_for_a_windows_encoding():
+    assert table("video,start,end,individual,note\na.mp4,0,1,Crête,−3600\n") == {"a.mp4": [("Crête", 0, 1)]}
+
+
+def test_names_joined_by_a_word_are_split_only_if_each_is_a_name_too():
+    found = table("video,start,end,individual\na.mp4,0,1,A & B\na.mp4,1,2,A;B\na.mp4,2,3,Salt and Pepper\n")
+    assert [name for name, _, _ in found["a.mp4"]] == ["A", "B", "A", "B", "Salt and Pepper"]
 
 
 def test_one_video_spelt_two_ways_is_one_source():

@@ -23,11 +23,13 @@ OUT_OF_SIGHT = re.compile(
     r"(?i)\b(out of (the )?(sight|view|frame|shot|camera)|not? (visible|in (view|sight|frame))|non ?visible|invisible"
     r"|off ?(screen|camera)|outof(sight|view|frame)|notvisible|oos|oov|absent)\b"
 )
+ADVICE = "Give the footage with --videos, the BORIS project, or an export from BORIS 8 or later."
 LENGTH_SLACK_SECONDS = 1.0
+ALWAYS = -math.inf, math.inf
 
 
 class Event(NamedTuple):
-    """A state has an end, which is infinite if it was never stopped. `media` is the file, where the layout needs it."""
+    """A state has an end: infinite if it never stopped, and minus that for a stop with no start."""
 
     subject: str
     behaviour: str
@@ -58,7 +60,7 @@ def paired(moments: Iterable[tuple[Event, str, str]]) -> Iterator[Event]:
         if status == "POINT":
             yield event
         elif key not in started and status == "STOP":  # an export of part of the time
-            yield event._replace(end=math.nan)
+            yield event._replace(end=-math.inf)
         elif key not in started:
             started[key] = event
         elif status == "START":
@@ -94,7 +96,8 @@ def add_observation(found: Annotations, observation: Observation) -> None:
     if observation.other_players:
         remark = "is in a second player, and may not show the same animals, so it takes no tags from there."
         found.warnings[remark] += observation.other_players
-    intervals = _intervals(found, observation, min((s.stated.rate or NOMINAL_RATE for s in sources), default=1))
+    rate = min(source.stated.rate or NOMINAL_RATE for source in sources)
+    intervals = _intervals(_sorted(found, observation, rate), observation)
     found.once_found.append(partial(_share_out, found, observation, sources, intervals))
 
 
@@ -102,55 +105,64 @@ def _names(found: Annotations, subject: str) -> list[str]:
     return [] if " ".join(subject.casefold().split()) == NO_SUBJECT else list(found.names_in(subject))
 
 
-def _intervals(found: Annotations, observation: Observation, rate: float) -> list[Interval]:
-    """On the player's clock."""
-    states: dict[str, list[Interval]] = defaultdict(list)
-    points, hidden, doubtful = [], [], []
+@dataclass
+class _Sorted:
+    """An observation's events, by what they say. `states` are by behaviour."""
+
+    states: dict[str, list[Interval]] = field(default_factory=lambda: defaultdict(list))
+    points: list[Interval] = field(default_factory=list)
+    hidden: list[Interval] = field(default_factory=list)
+    doubtful: list[Span] = field(default_factory=list)
+
+
+def _sorted(found: Annotations, observation: Observation, rate: float) -> _Sorted:
+    events = _Sorted()
     for subject, behaviour, start, end, _ in observation.events:
         names = _names(found, subject)
-        is_whole = end is not None and math.isfinite(end)
-        found.counts["intervals" if is_whole else "points" if end is None else "unpaired starts or stops"] += 1
+        is_unpaired = end is not None and math.isinf(end)
+        found.counts["unpaired starts or stops" if is_unpaired else "points" if end is None else "intervals"] += 1
         found.counts["events with no subject"] += not names
-        if end is not None and not is_whole:
+        if end is not None and is_unpaired:
             remark = "has a state with no start or no stop, so that time is `partial`. Check its pairs in BORIS."
             found.warnings[remark].append(observation.name)
-            doubtful.append((start, end) if end > start else (-math.inf, start))
+            events.doubtful.append((min(start, end), max(start, end)))
+        if end is None or is_unpaired:
+            end = start
         if OUT_OF_SIGHT.search(re.sub(r"[_-]", " ", behaviour)):
             found.warnings["is read as the subject being out of sight."].append(behaviour)
-            hidden += [Interval(name, start, end) for name in names if end is not None and is_whole]
-        elif end is None or not end > start or not is_whole:
-            points += [Interval(name, start, start + 1 / rate) for name in names if end is None or end >= start]
+            events.hidden += [Interval(name, start, end) for name in names if end > start]
+        elif end == start:
+            events.points += [Interval(name, start, start + 1 / rate) for name in names]
         elif names:
-            states[behaviour] += [Interval(name, start, end) for name in names]
+            events.states[behaviour] += [Interval(name, start, end) for name in names]
         else:
-            doubtful.append((start, end))  # an animal that was not named, or no animal at all
-    counted = [[one for one in own if one.individual in (STRANGER, UNKNOWN)] for own in states.values()]
-    seen = [one for own in states.values() for one in own if one.individual not in (STRANGER, UNKNOWN)]
-    seen = list(_without(seen, hidden)) + combined(list(filter(None, counted)) or [[]])
-    if not states and not hidden and observation.events:
-        doubtful.append((-math.inf, math.inf))
-    unexplained = {name: gaps(spans, -math.inf) for name, spans in spans_by_name(seen).items()}
-    for point in points:  # one outside its subject's states shows that they miss some of its time, but not how much
-        own = unexplained.get(point.individual, [(-math.inf, math.inf)])
-        start, end = own[bisect_left(own, (point.start, -math.inf)) - 1]
-        if start < point.start < end:
-            doubtful.append((start, end))
-    points = [point for point in points if point.individual not in NOT_NAMES]
-    shifted = [
-        Interval(one.individual, one.start - observation.offset, one.end - observation.offset) for one in seen + points
-    ]
-    doubtful = [(start - observation.offset, end - observation.offset) for start, end in doubtful]
-    if observation.watched[1] > observation.watched[0]:
-        doubtful += gaps([observation.watched])
-    elif observation.watched[0] > 0:
-        doubtful.append((0, observation.watched[0]))
+            events.doubtful.append((start, end))  # an animal that was not named, or no animal at all
+    return events
+
+
+def _intervals(events: _Sorted, observation: Observation) -> list[Interval]:
+    """On the player's clock."""
+    counted = [[one for one in own if one.individual in (STRANGER, UNKNOWN)] for own in events.states.values()]
+    named = [one for own in events.states.values() for one in own if one.individual not in (STRANGER, UNKNOWN)]
+    seen = [*_without(named, events.hidden), *combined(list(filter(None, counted)) or [[]])]
+    doubtful = events.doubtful + [ALWAYS] * bool(observation.events and not (events.states or events.hidden))
+    unseen = {name: gaps(spans, -math.inf) for name, spans in spans_by_name(seen).items()}
+    for point in events.points:  # one outside its subject's states shows that they miss some time, but not how much
+        own = unseen.get(point.individual, [ALWAYS])
+        start, end = own[bisect_left(own, (point.start,)) - 1]
+        doubtful += [(start, end)] * (start < point.start < end)
+    seen += [point for point in events.points if point.individual not in NOT_NAMES]
+    offset, (first, last) = observation.offset, observation.watched
+    doubtful = [(start - offset, end - offset) for start, end in doubtful]
+    doubtful += gaps([(first, last if last > first else math.inf)])
+    shifted = [Interval(one.individual, one.start - offset, one.end - offset) for one in seen]
     return shifted + [Interval(PARTIAL, *span) for span in union(doubtful)]
 
 
 def _without(intervals: list[Interval], hidden: list[Interval]) -> Iterator[Interval]:
     in_sight = {name: gaps(spans, -math.inf) for name, spans in spans_by_name(hidden).items()}
     for one in intervals:
-        own = in_sight.get(one.individual, [(-math.inf, math.inf)])
+        own = in_sight.get(one.individual, [ALWAYS])
         for start, end in own[max(bisect_left(own, (one.start,)) - 1, 0) : bisect_left(own, (one.end,))]:
             if min(end, one.end) > max(start, one.start):
                 yield Interval(one.individual, max(start, one.start), min(end, one.end))
@@ -166,6 +178,9 @@ def _share_out(found: Annotations, observation: Observation, sources: list[Listi
         raise InputError(
             f"{found.path}: the times of {observation.name} run on across its videos, and {error}"
         ) from None
+    if not observation.has_whole_playlist and not all(at_hand(source.path) for source in sources):
+        remark = "its times are right only if no other video was played first. To have that checked, add --videos DIR."
+        found.warnings[remark].append(observation.name)
     ends = [*starts[1:], math.inf]
     for one in intervals:
         for place in range(max(bisect_right(starts, one.start) - 1, 0), bisect_left(starts, one.end)):
@@ -179,42 +194,41 @@ def _share_out(found: Annotations, observation: Observation, sources: list[Listi
         is_partial = found.asked.tagged == "some" or Interval(PARTIAL) in source.intervals
         source.is_left_out = is_partial and all(one.individual == PARTIAL for one in source.intervals)
         if source.is_left_out:
-            found.warnings["has no event with a subject, so left out."].append(source.listed_as)
+            found.warnings["has no event with a subject, so left out."].append(
+                f"{source.listed_as} in {observation.name}"
+            )
         source.intervals.sort(key=lambda one: one.start)
 
 
 def _starts(observation: Observation, sources: list[Listing]) -> list[float]:
-    """When each video began. Older tables give only the total length, and the oldest only the files with events."""
-    advice = "Give the footage with --videos, the BORIS project, or an export from BORIS 8 or later."
-    lengths = [source.stated.seconds for source in sources]
-    total = observation.total_seconds
+    """When each video began. The old layouts give only the total length."""
+    lengths, total = [source.stated.seconds for source in sources], observation.total_seconds
     if len(sources) > 1 or not observation.has_whole_playlist:
-        lengths = [
-            own or (facts_of(s.path).seconds if at_hand(s.path) else None)
-            for own, s in zip(lengths, sources, strict=True)
-        ]
+        pairs = zip(lengths, sources, strict=True)
+        lengths = [own or (facts_of(source.path).seconds if at_hand(source.path) else None) for own, source in pairs]
     known = sum(filter(None, lengths))
-    if total and lengths.count(None) == 1 and total > known:
+    is_total_known = observation.has_whole_playlist and not observation.other_players
+    if total and is_total_known and lengths.count(None) == 1 and total > known:
         lengths = [length or total - known for length in lengths]
-    elif (
-        total
-        and not observation.has_whole_playlist
-        and None not in lengths
-        and abs(total - known) > LENGTH_SLACK_SECONDS * len(sources)
-    ):
-        names = console.some(source.listed_as for source in sources)
-        raise InputError(
-            f"their recorded length ({total:g} s) disagrees with that of {names} ({known:g} s), so one is changed "
-            "or not named. Give the BORIS project, or an export from BORIS 8 or later."
-        )
     if None in lengths[:-1]:
-        raise InputError(f"it does not give the length of {sources[lengths.index(None)].listed_as}. {advice}")
-    if len(sources) == 1 and not observation.other_players and sources[0].stated.seconds is None:
-        sources[0].stated = replace(sources[0].stated, seconds=total)
+        raise InputError(f"it does not give the length of {sources[lengths.index(None)].listed_as}. {ADVICE}")
+    if len(sources) == 1 and is_total_known:
+        sources[0].stated = replace(sources[0].stated, seconds=lengths[0])
     starts = list(accumulate(filter(None, lengths[:-1]), initial=0.0))
     if not observation.has_whole_playlist:
-        for event in observation.events:
-            first, last = (bisect_right(starts, event.start + side * LENGTH_SLACK_SECONDS) for side in (-1, 1))
-            if event.media not in [text for text, _ in observation.playlist[max(first - 1, 0) : max(last, 1)]]:
-                raise InputError(f"its event at {event.start:g} s does not fall in {event.media}. {advice}")
+        _check_none_is_unnamed(observation, starts, None if None in lengths else known)
     return starts
+
+
+def _check_none_is_unnamed(observation: Observation, starts: list[float], seconds: float | None) -> None:
+    """The old aggregated layout names only the videos in which there are events."""
+    texts, total = [text for text, _ in observation.playlist], observation.total_seconds
+    if total and seconds and abs(total - seconds) > LENGTH_SLACK_SECONDS * len(texts):
+        raise InputError(
+            f"their recorded length ({total:g} s) disagrees with that of {console.some(texts)} ({seconds:g} s), so one "
+            "is changed or not named. Give the BORIS project, or an export from BORIS 8 or later."
+        )
+    for event in observation.events:
+        first, last = (bisect_right(starts, event.start + side * LENGTH_SLACK_SECONDS) for side in (-1, 1))
+        if event.media not in texts[max(first - 1, 0) : max(last, 1)]:
+            raise InputError(f"its event at {event.start:g} s does not fall in {event.media}. {ADVICE}")

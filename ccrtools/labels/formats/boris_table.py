@@ -51,7 +51,7 @@ def read(document: Document, asked: Asked) -> Annotations | None:
             for text in {picture: 0, row.cells.get("image file path stop", ""): 0}.keys() - ABSENT:
                 add_picture(found, row.cells["individual"], text)
         else:
-            sheet = row.cells.get("source") or row.place.rpartition(",")[0]
+            sheet = row.place.rpartition(",")[0]
             observations[row.cells.get("observation id", ""), sheet].append(row)
     for (name, _), rows in observations.items():
         if (observation := _observation(name, rows)).playlist:
@@ -66,7 +66,7 @@ def _observation(name: str, rows: list[Row]) -> Observation:
     above = [(cells[0].strip(), cells[1].strip()) for cells in first.above if len(cells) > 1]
     facts = {word_of(key): value for key, value in above}
     observation = Observation(name or facts.get("observation id") or first.place, [])
-    if "source" in first.cells:
+    if "source" in first.cells and "media file" not in first.cells:
         texts, *others = _players(first.cells["source"])
         lengths, rates = (_numbers(first, column, len(texts)) for column in ("media duration", "fps"))
         observation.playlist = list(zip(texts, map(Facts, lengths, rates), strict=True))
@@ -86,7 +86,7 @@ def _observation(name: str, rows: list[Row]) -> Observation:
     observation.total_seconds = _numbers(first, "total length", 1)[0]
     if (offset := first.cells.get("time offset") or facts.get("time offset", "")) not in ABSENT:
         observation.offset = replace(first, cells={"time offset": offset}).parsed("time offset", _signed)
-    elif "source" in first.cells:
+    elif "image index" in first.cells:
         _check_frames(observation, rows)
     return observation
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import TrueBox
 from ccrtools.labels.document import Document
-from ccrtools.labels.formats.marks import MOST_ANIMALS, from_size
+from ccrtools.labels.formats.marks import from_size
 from ccrtools.labels.listing import NOMINAL_RATE, Annotations, Asked, Listing, local_path, named_rows
 from ccrtools.labels.sheet import Layouts, Row, read_rows, tables_in
 from ccrtools.labels.spans import combined
@@ -26,6 +26,7 @@ PLAIN += ["classification method", "event start", "event end", "media id", "depl
 PLAIN += ["timestamp", "file path", "file name", "file mediatype"]
 COLUMNS = {"individual": ["individual id"]} | {column: [] for column in PLAIN}
 OBSERVATIONS, MEDIA = [("observation id", "deployment id", "observation type")], [("media id", "file path")]
+MOST_ANIMALS = 1000
 MISSING = ("NA", "NaN", "nan")
 """The standard's own words for an empty cell, so NA cannot be a name here."""
 

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from ccrtools.labels.boxes import TrueBox
 from ccrtools.labels.document import Document
 from ccrtools.labels.formats.marks import Corners, Mark, Number, add_marks, around, as_text, from_size, shaped, sized
-from ccrtools.labels.listing import LABEL, Annotations, Asked, Listing, first_at_hand, local_path
+from ccrtools.labels.listing import LABEL, UNMARKED, Annotations, Asked, Listing, first_at_hand, local_path
 from ccrtools.labels.table import beside
 from ccrtools.media.sources import VIDEOS
 
@@ -92,6 +92,10 @@ def read(document: Document, asked: Asked) -> Annotations | None:
         is_crowd = bool(one.iscrowd) or (not corners and (one.count or 1) != 1)
         marks.append(Mark(*pictures[image], attributes | {"track": track}, corners, track or None, score, is_crowd))
     add_marks(found, marks)
+    if asked.tagged != "everyone" and any(name.casefold() in NOBODY for name in categories.values()):
+        for image in sorted(pictures.keys() - {str(one.image_id) for one in dataset.annotations}):
+            pictures[image][0].is_left_out = True  # in COCO Camera Traps, an empty image is annotated as such
+            found.warnings[UNMARKED].append(pictures[image][0].listed_as)
     return found
 
 

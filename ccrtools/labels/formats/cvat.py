@@ -60,12 +60,8 @@ def _tasks(found: Annotations, root: Element) -> Iterator[tuple[str | None, Task
     has_tracks, has_images = (root.find(tag) is not None for tag in ("track", "image"))
     offset, subset, listed = 0, None, 0
     for task in elements:
-
-        def whole(tag: str, task: Element = task) -> int:
-            return int(number(found, task.findtext(tag) or "0", tag))
-
         offset, subset = offset if task.findtext("subset") == subset else 0, task.findtext("subset")
-        start, stop, size = whole("start_frame"), whole("stop_frame"), whole("size")
+        start, size = (int(number(found, task.findtext(tag) or "0", tag)) for tag in ("start_frame", "size"))
         step = max(int((re.findall(r"step\s*=\s*(\d{1,9})", task.findtext("frame_filter") or "") or [1])[0]), 1)
         source = None
         if task.findtext("mode", "interpolation" if has_tracks else "") == "interpolation":
@@ -74,8 +70,6 @@ def _tasks(found: Annotations, root: Element) -> Iterator[tuple[str | None, Task
                 task.findtext(f"original_size/{s}") or meta.findtext(f"original_size/{s}") for s in ("width", "height")
             )
             source.stated, source.step = sized(*(number(found, side or "0", "a side") for side in sides)), step
-            if task.tag == "job" and len(range(start, stop + 1, step)) > size:  # these edges are the whole task's
-                start += step * whole("segments/segment/start")
             if (listed := listed + max(size, 0)) > MOST_FRAMES:
                 raise found.error(f"lists over {MOST_FRAMES:,} frames. Export it in parts.")
             if not has_images and start >= 0:
@@ -146,7 +140,7 @@ def _corners(found: Annotations, shape: Element) -> Corners:
         wider, taller = (width * cos + height * sin - width) / 2, (width * sin + height * cos - height) / 2
         return x1 - wider, y1 - taller, x2 + wider, y2 + taller
     if shape.tag == "ellipse":
-        return around_ellipse(*values("cx", "cy", "rx", "ry"), radians=radians)  # type: ignore[misc]
+        return around_ellipse(*values("cx", "cy", "rx", "ry") + [radians])
     if shape.tag == "mask":
         return from_size(*values("left", "top", "width", "height"))
     if shape.tag not in ("polygon", "polyline", "skeleton"):

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ccrtools import console
 from ccrtools.labels.document import Document
 from ccrtools.labels.formats import box_table
 from ccrtools.labels.listing import Annotations, Asked, Listing, named_rows
 from ccrtools.labels.sheet import Row, tables_in, word_of
 from ccrtools.labels.spans import joined
-from ccrtools.labels.table import SYNONYMS, listed_path
+from ccrtools.labels.table import JOINED, SYNONYMS, listed_path
 from ccrtools.labels.tags import PARTIAL, Interval
 from ccrtools.media.sources import is_still
 from ccrtools.typed import seconds_in
@@ -43,6 +44,9 @@ def read(document: Document, asked: Asked) -> Annotations | None:
     has_times = bool(tables) and any(set(span) <= set(tables[0].columns) for span in SPANS)
     if (asked.wants_boxes or not has_times) and (boxes := box_table.read(document, asked)):
         return boxes
+    if not tables and (nameless_tables := tables_in(document, columns, [("video", *span) for span in SPANS])):
+        headings = console.some(filter(None, nameless_tables[0].header), 30)
+        raise document.error(f"no column of names. Head one `individual`, or give --name-from one of: {headings}.")
     if not tables:
         return None
     found = Annotations(document.path, "", asked, has_tags=True)
@@ -58,7 +62,8 @@ def read(document: Document, asked: Asked) -> Annotations | None:
             numbering.append(row.cells["individual"])
     if numbering and any(numbering == [str(n) for n in range(first, first + len(numbering))] for first in (0, 1)):
         raise found.error("the `id` column only numbers the rows. Head the column of names `individual`.")
-    if places := [place for listing, place in nameless if listing.intervals or listing.frame_intervals]:
+    _split_joined_names(found)
+    if places := [place for one, place in nameless if one.intervals or one.frame_intervals or not found.names]:
         found.warnings["times with no name tag nobody. If an animal was there, write `unknown`."] += places
     if "NA" in found.names:
         found.warnings["NA is read as an individual's name. For nobody, leave the cell empty."].append(str(found.path))
@@ -66,6 +71,14 @@ def read(document: Document, asked: Asked) -> Annotations | None:
         for listing in found.listings.values():
             listing.intervals = joined(listing.intervals)
     return found
+
+
+def _split_joined_names(found: Annotations) -> None:
+    """`Flo & Fifi` could be one name, but not in a table that also has each of them alone."""
+    parts = {name: own for name in found.names if len(own := JOINED.split(name)) > 1 and found.names.issuperset(own)}
+    for listing in found.listings.values() if parts else ():
+        for own in (listing.intervals, listing.frame_intervals):
+            own[:] = [replace(one, individual=n) for one in own for n in parts.get(one.individual, [one.individual])]
 
 
 def _add(found: Annotations, listing: Listing, row: Row) -> bool:

@@ -18,7 +18,6 @@ LARGEST = 1e10
 Number = Annotated[float, msgspec.Meta(ge=-LARGEST, le=LARGEST)]
 Corners = tuple[float, ...]
 """Empty for a mark that has no outline, such as a point."""
-MOST_ANIMALS = 10_000
 
 
 class Mark(NamedTuple):

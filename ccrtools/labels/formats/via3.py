@@ -101,6 +101,9 @@ def read(document: Document, asked: Asked) -> Annotations | None:
     if pairs := [entry.files[0] for entry in entries if len(entry.files) > 1]:
         found.warnings["marks on a pair of files are left out, since they could be on either."] += pairs
     entries = [entry for entry in entries if len(entry.files) == 1]
+    of_files = {entry.files[0]: entry.metadata.av for entry in entries if not (entry.metadata.z or entry.metadata.xy)}
+    for entry in entries if asked.name_from else ():
+        entry.metadata.av = of_files.get(entry.files[0], {}) | entry.metadata.av
     timed = [entry for entry in entries if len(entry.metadata.z) > 1 or (entry.metadata.z and not entry.metadata.xy)]
     drawn = [entry for entry in entries if entry.metadata.xy and (entry.metadata.z or is_still(entry.files[0]))]
     if timed and not asked.wants_boxes:

@@ -10,12 +10,13 @@ from typing import Any
 import yaml
 from msgspec import Struct
 
+from ccrtools.errors import SetupError
 from ccrtools.labels.document import Document
-from ccrtools.labels.formats.marks import Corners, Mark, add_marks, around, from_size, number, shaped
-from ccrtools.labels.listing import LABEL, Annotations, Asked
+from ccrtools.labels.formats.marks import Corners, Mark, add_marks, around, from_size, shaped
+from ccrtools.labels.listing import LABEL, Annotations, Asked, Listing
 from ccrtools.media.sources import STILLS
 
-LINE = re.compile(r"\s*\d+(\.0*)?([ \t]+-?[\d.,]+([eE][-+]?\d+)?){4,}\s*")
+LINE = re.compile(r"\s*\d{1,9}(\.0*)?([ \t]+-?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?){4,}\s*")
 NAME_FILES = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "data.yaml", "dataset.yaml", "data.yml")
 FOLDERS_ABOVE = 3
 LARGEST_YAML = 1 << 20
@@ -58,18 +59,12 @@ def read_set(given: Path, documents: Sequence[Document], asked: Asked) -> Annota
         path = path or _image_folder(document.path) / f"{document.path.stem}.jpg"
         source = found.source(path.name, path)
         source.are_shares = True
-        boxes = source.frames.setdefault(0, [])
-        marks += [Mark(source, boxes, *rest) for rest in _lines(document, dataset_of(document.path.parent), asked)]
+        source.frames.setdefault(0, [])
+        marks += _marks(document, dataset_of(document.path.parent), source, asked)
     if marks and not asked.name_from and not any(mark.attributes[LABEL] for mark in marks):
         remark = "has no list of names, such as classes.txt. To use class numbers as names, add --name-from number."
         found.warnings[remark].append(str(given))
-    add_marks(
-        found,
-        [
-            mark._replace(attributes=mark.attributes if asked.name_from else {LABEL: mark.attributes[LABEL]})
-            for mark in marks
-        ],
-    )
+    add_marks(found, marks)
     if given != documents[0].path:
         for folder in dict.fromkeys(path.parent for path, _ in list(found.listings)):
             for path in asked.moved.listing(folder, STILLS):
@@ -77,30 +72,33 @@ def read_set(given: Path, documents: Sequence[Document], asked: Asked) -> Annota
     return found
 
 
-def _lines(
-    document: Document, dataset: Dataset, asked: Asked
-) -> Iterator[tuple[dict[str, str], Corners, None, float | None]]:
+def _marks(document: Document, dataset: Dataset, source: Listing, asked: Asked) -> Iterator[Mark]:
     names = dataset.names if isinstance(dataset.names, dict) else {str(n): name for n, name in enumerate(dataset.names)}
     for count, line in enumerate(document.text.splitlines(), 1):
         if not line.strip():
             continue
-        place = Annotations(Path(f"{document.path}, line {count}"), "YOLO", asked)
-        if not LINE.fullmatch(line):
-            raise place.error("not a class, a centre, a width and a height. Correct it.")
-        kind, *numbers = (number(place, cell, "a value") for cell in line.split())
-        if names and str(int(kind)) not in names:
-            raise place.error(f"class {int(kind)} is not in the list of {len(names)} names. Add it there.")
-        is_box = len(numbers) < 6 or bool(dataset.kpt_shape)
-        extra = numbers[4:5] if len(numbers) == 5 else [] if is_box else numbers[len(numbers) // 2 * 2 :]
-        numbers = numbers[:4] if is_box else numbers[: len(numbers) // 2 * 2]
-        if max(map(abs, numbers)) > LARGEST_SHARE:
-            raise place.error("its values are not shares of the picture. For keypoints, give the data.yaml too.")
-        x, y, width, height = numbers[:4]
-        corners = (
-            from_size(x - width / 2, y - height / 2, width, height) if is_box else around(numbers[::2], numbers[1::2])
-        )
-        score = extra[0] if extra and 0 <= extra[0] <= 1 else None
-        yield {LABEL: names.get(str(int(kind)), ""), "number": str(int(kind))}, corners, None, score
+        try:
+            kind, corners, score = _parsed(line, has_keypoints=bool(dataset.kpt_shape))
+            if names and kind not in names:
+                raise ValueError(f"class {kind} is not in the list of {len(names)} names. Add it there.")
+        except ValueError as error:
+            raise SetupError(f"{document.path}, line {count}: {error}") from error
+        attributes = {LABEL: names.get(kind, "")} | ({"number": kind} if asked.name_from else {})
+        yield Mark(source, source.frames[0], attributes, corners, score=score)
+
+
+def _parsed(line: str, has_keypoints: bool) -> tuple[str, Corners, float | None]:
+    """A box or a polygon, and perhaps a score."""
+    if not LINE.fullmatch(line):
+        raise ValueError("not a class, a centre, a width and a height. Correct it.")
+    kind, *numbers = map(float, line.replace(",", ".").split())
+    numbers = numbers[:4] if has_keypoints else numbers
+    score = numbers.pop() if len(numbers) % 2 else -1
+    if max(map(abs, numbers)) > LARGEST_SHARE:
+        raise ValueError("its values are not shares of the picture. For keypoints, give the data.yaml too.")
+    x, y, width, height, *more = numbers
+    corners = around(numbers[::2], numbers[1::2]) if more else from_size(x - width / 2, y - height / 2, width, height)
+    return str(int(kind)), corners, score if 0 <= score <= 1 else None
 
 
 def _image_folder(labels: Path) -> Path:
