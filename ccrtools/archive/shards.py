@@ -53,7 +53,7 @@ def _from_slurm(variables: Mapping[str, str]) -> Shard:
         )
         tasks = int(variables.get("SLURM_STEP_NUM_TASKS", 1))
         task = int(variables["SLURM_PROCID"]) if tasks > 1 else 0
-        ids = range(first, last + 1, step or 1) if "SLURM_ARRAY_TASK_MIN" in variables else range(jobs)
+        ids = range(first, last + 1, step or 1)
         if len(ids) == jobs:
             return Shard(ids.index(own) * tasks + task + 1, jobs * tasks)
     except (KeyError, ValueError):

@@ -75,18 +75,24 @@ def train_animal_recogniser(job: Job, counter: PeakCounter, recogniser: Classifi
         return validated(job.card, records, outputs)
 
 
-def _loss(recogniser: Classifier, is_kept: np.ndarray) -> Callable[[Tensor, Tensor], Tensor]:
+def _loss(recogniser: Classifier, is_kept: np.ndarray) -> Callable[..., Tensor]:
     """Cross-entropy with a margin. The earlier model's idea of an individual stands in for one that has no tags."""
     kept = torch.from_numpy(np.flatnonzero(is_kept))
     ideas = recogniser.head.weight.detach()[kept].clone()
 
-    def loss(cosines: Tensor, targets: Tensor) -> Tensor:
+    def loss(cosines: Tensor, targets: Tensor, is_ruled_out: Tensor) -> Tensor:
+        wrongness = ruled_out_loss(SHARPNESS * cosines, is_ruled_out)
         if len(kept):
             cosines = torch.cat([cosines, recogniser.outputs_of(ideas.to(cosines.device))])
             targets = torch.cat([targets, torch.eye(targets.shape[1])[kept].to(targets.device)])
-        return cross_entropy(SHARPNESS * (cosines - MARGIN * targets), targets)
+        return cross_entropy(SHARPNESS * (cosines - MARGIN * targets), targets) + wrongness
 
     return loss
+
+
+def ruled_out_loss(logits: Tensor, is_ruled_out: Tensor) -> Tensor:
+    """Where a review says only whom an animal is not: the surprise at its being anyone else."""
+    return (logits.logsumexp(1) - logits.masked_fill(is_ruled_out, -torch.inf).logsumexp(1)).mean()
 
 
 def _outputs(job: Job, network: nn.Module, crops: Crops) -> np.ndarray:
@@ -113,11 +119,18 @@ def _view(
 
 def _lesson(job: Job, crops: Crops, targets: np.ndarray) -> Lesson:
     """Rare individuals are drawn more often, by the square root of their rarity."""
+    absent = job.samples.truth.absent[crops.rows].repeat([len(record["regions"]) for record in crops.records], 0)
+    is_ruled_out = np.pad(absent, ((0, 0), (0, 1)))
     often = targets @ (1 / np.sqrt(targets.sum(0) + 10))
+    often = np.maximum(often, absent.any(1) * often.mean())
 
     def sample(slot: int, rng: np.random.Generator) -> Sample:
         pixels = _view(crops, slot, job.card.recogniser.size, rng, job.recipe.mirrors)
         is_strange = targets[slot, -1] > 0.9 and rng.random() < STRANGE_SHARE
-        return strangely_coloured(pixels, rng) if is_strange else pixels, targets[slot].astype(np.float32)
+        return (
+            strangely_coloured(pixels, rng) if is_strange else pixels,
+            targets[slot].astype(np.float32),
+            is_ruled_out[slot],
+        )
 
     return Lesson(np.repeat(np.arange(len(targets)), np.rint(4 * often / often.mean()).astype(int)), BATCH, sample)

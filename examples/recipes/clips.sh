@@ -3,6 +3,7 @@
 # RESULTS is a results folder or a file of records. Frames less than a second apart go in one clip.
 set -euo pipefail
 mkdir "$3"
+number=0
 ccrtools frames "$2" | jq -nj --arg name "$1" '
     reduce (inputs | select(.until > .time and any(.names[]; . == $name))) as $r ([];
         if last.source == $r.source and $r.time - last.until < 1 then last.until = $r.until

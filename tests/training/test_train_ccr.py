@@ -10,6 +10,7 @@ from ccrtools.labels.tags import Truth
 from ccrtools.media import video as video_module
 from ccrtools.networks.model_file import read_card, read_weights
 from ccrtools.training import augment
+from ccrtools.training.animal_recogniser import ruled_out_loss
 from ccrtools.training.summary import warn_of_companions
 
 QUICK = ("--every", 24, "--epochs", 1)
@@ -38,15 +39,17 @@ def test_the_paper_preset_has_the_papers_networks(paper):
     assert card.counter.backbone == card.recogniser.backbone == "resnet18.tv_in1k"
 
 
-def test_a_seed_repeats_a_model_and_each_video_is_opened_twice(ccr, troop, monkeypatch):
+def test_a_seed_repeats_a_model_and_each_video_is_opened_twice_unless_cached(ccr, troop, tiny_backbone, monkeypatch):
     opened, original = [], video_module.Video.__init__
     monkeypatch.setattr(
         video_module.Video, "__init__", lambda self, path, *rest: opened.append(path) or original(self, path, *rest)
     )
+    command = ("train", "ccr", troop / "train.csv", "--preset", "paper", "--backbone", tiny_backbone, *QUICK)
     for folder in "ab":
-        assert ccr("train", "ccr", troop / "train.csv", "--preset", "paper", "--models", folder, *QUICK).status == 0
+        assert ccr(*command, "--models", folder, "--cache", f"{folder}-cache").status == 0
     assert read_card(Path("a")).id == read_card(Path("b")).id
     assert len(opened) == 2 * 2 * 5
+    assert ccr(*command, "--models", "c", "--cache", "a-cache").status == 0 and len(opened) == 2 * 2 * 5
 
 
 def test_a_model_is_replaced_only_with_force(ccr, troop, baseline):
@@ -63,7 +66,7 @@ def test_bad_labels_and_options_are_refused_before_any_training(ccr, troop):
     assert ccr("train", "ccr", labels, "--val", labels).is_refusal("training uses too")
     assert ccr("train", "ccr", labels, "--backbone", "resnet1").is_refusal("resnet1")
     assert ccr("train", "ccr", labels, "--backbone", "no.pth").is_refusal("no.pth")
-    assert ccr("train", "ccr", labels, "--cache", "missing").is_refusal("--cache")
+    assert ccr("train", "ccr", labels, "--cache", labels, "--quiet").is_refusal("--cache")
     assert not Path("ccr-models").exists()
 
 
@@ -84,6 +87,22 @@ def test_a_new_season_adds_an_individual_and_keeps_one_that_it_has_no_tags_for(c
     lines = ccr("eval-ap", "--labels", "test.csv", given=ccr("run", troop / "test", "--models", "next")).records
     found = {line["individual"]: line["ap"] for line in lines[:-1]}
     assert found["Ash"] > 0.8 and found["Willow"] > 0.8
+
+
+def test_a_rejected_name_is_taught_as_wrong_and_says_nothing_of_the_others():
+    logits = torch.zeros(2, 4, requires_grad=True)
+    ruled_out_loss(logits, torch.tensor([[True, False, False, False], [False] * 4])).backward()
+    assert logits.grad[0, 0] > 0 > logits.grad[0, 1] == logits.grad[0, 3] and not logits.grad[1].any()
+
+
+def test_tags_for_another_cut_of_a_video_are_refused(ccr, troop, tiny_backbone):
+    heading = "Observation id,Media file,Total length,FPS,Subject,Behavior,Behavior type,Start (s),Stop (s)"
+    Path("b.csv").write_text(f"{heading}\n1,day1.mp4,99,6,Ash,seen,STATE,0,2\n")
+    options = ("--videos", troop / "train", "--tagged", "everyone", "--backbone", tiny_backbone)
+    outcome = ccr("train", "ccr", "b.csv", *options)
+    assert (
+        outcome.status == 2 and "99 s in the labels, 24 s in the video" in outcome.err and "other copies" in outcome.err
+    )
 
 
 def test_another_backbone_is_tried_with_the_counter_as_it_was(ccr, troop, best):
