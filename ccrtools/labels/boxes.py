@@ -21,17 +21,3 @@ class Boxes:
     frames: dict[int, list[TrueBox]] = field(default_factory=dict)
     failure: str | None = None
     """Why whoever made the file could not look at this source."""
-
-
-def has_corners(path: Path) -> bool:
-    """Whether labels that may be of tags or of boxes are of boxes."""
-    from ccrtools.labels.reading import Labels
-
-    return Labels([path]).are_boxes
-
-
-def read_boxes(table: Path) -> list[Boxes]:
-    from ccrtools.labels.listing import Asked
-    from ccrtools.labels.reading import Labels
-
-    return Labels([table], Asked(wants_boxes=True)).boxes()

@@ -1,11 +1,12 @@
-"""What a set of tags holds, and what looks wrong with it. Only the headers of videos are read."""
+"""What a set of tags holds, and what looks wrong with it. Videos are known by their headers."""
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ccrtools import console
 from ccrtools.errors import InputError
@@ -15,7 +16,7 @@ from ccrtools.labels.reading import StatedTags
 from ccrtools.labels.spans import Span, spans_by_name, union
 from ccrtools.labels.table import JOINED, at_hand
 from ccrtools.labels.tags import NOT_NAMES, OPEN_END_SECONDS, PARTIAL, Tags, names_in
-from ccrtools.media.facts import Facts, facts_of
+from ccrtools.media.facts import Facts, facts_of, frame_times
 from ccrtools.media.sources import is_still
 
 THREADS = 8  # headers are mostly a wait for the disk
@@ -91,13 +92,25 @@ def _facts(tags: Tags) -> Facts | str:
     if not at_hand(tags.path):
         return "Missing video (if it has moved, add --videos DIR)"
     try:
-        return facts_of(tags.path)
+        facts = facts_of(tags.path)
+        if facts.may_be_joined and not _fits(tags, facts.seconds or 0):  # then only reading it all will tell
+            return replace(facts, seconds=frame_times(tags.path, 0, math.inf)[-1] + 1 / (facts.rate or NOMINAL_RATE))
+        return facts
     except InputError:
         return "Video that cannot be read"
 
 
+def _stated(tags: Tags) -> list[Facts]:
+    return tags.stated if isinstance(tags, StatedTags) else []
+
+
+def _fits(tags: Tags, length: float) -> bool:
+    lengths = (one.seconds for one in _stated(tags) if one.seconds)
+    return not tags.overrun(length) and all(abs(own - length) <= LENGTH_SLACK_SECONDS for own in lengths)
+
+
 def _add_video(report: Report, tags: Tags, facts: Facts | str) -> None:
-    stated = tags.stated if isinstance(tags, StatedTags) else []
+    stated = _stated(tags)
     if isinstance(facts, str):
         report.faults[facts].append(tags.listed_as)
         facts = next(iter(stated), Facts())

@@ -26,13 +26,6 @@ JOINED = re.compile(r" (?:&|\+|and) ")
 WINDOWS_DRIVE = re.compile(r"[A-Za-z]:/")
 
 
-def read_labels(path: Path) -> list[Tags]:
-    """The tags of each listed source, in the table's order."""
-    from ccrtools.labels.reading import Labels
-
-    return Labels([path]).tags()
-
-
 def respelt(listed: Sequence[Tags], preferred: Iterable[str]) -> list[Tags]:
     """Names that differ only in letter case are one individual, spelt as first in `preferred`."""
     spellings: dict[str, str] = {}
@@ -58,7 +51,7 @@ def listed_path(table: Path, row: Row) -> tuple[Path, str]:
     return path, text
 
 
-@lru_cache(256)
+@lru_cache(4096)
 def beside(table: Path, text: str) -> Path:
     """A path from a Windows drive stays as it is on any system."""
     return Path(os.path.normpath(text if WINDOWS_DRIVE.match(text) else table.parent / text))

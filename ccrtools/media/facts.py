@@ -7,6 +7,7 @@ from pathlib import Path
 from PIL import ExifTags, Image
 
 from ccrtools.errors import InputError
+from ccrtools.media.clock import JOINABLE_FORMATS
 from ccrtools.media.decoder import Decoder, Decoding
 from ccrtools.media.picture import Size
 from ccrtools.media.sources import is_still
@@ -23,6 +24,8 @@ class Facts:
     seconds: float | None = None
     rate: float | None = None
     size: Size | None = None
+    may_be_joined: bool = False
+    """Whether it is of a kind whose clock jumps where files were joined, which its header knows nothing of."""
 
 
 def facts_of(path: Path) -> Facts:
@@ -35,7 +38,9 @@ def facts_of(path: Path) -> Facts:
         seconds = stream.duration * decoder.tick_seconds if stream.duration else decoder.stated_seconds
         rate = float(stream.average_rate or 0) if decoder.format == "mov" else 0
         size = (height, width) if geometry.transposed else (width, height)
-        return Facts(seconds, rate or 1 / decoder.usual_seconds, size if all(size) else None)
+        return Facts(
+            seconds, rate or 1 / decoder.usual_seconds, size if all(size) else None, decoder.format in JOINABLE_FORMATS
+        )
 
 
 def frame_times(path: Path, frame: int, seconds: float) -> list[float]:

@@ -10,7 +10,7 @@ from safetensors import safe_open
 
 from ccrtools import console
 from ccrtools.errors import InputError, SetupError
-from ccrtools.labels.table import read_labels
+from ccrtools.labels.reading import Labels
 from ccrtools.labels.tags import NOT_NAMES
 from ccrtools.media.sources import is_still
 from ccrtools.media.stills import read_still
@@ -76,7 +76,7 @@ class _Photo:
 def _in_folder(folder: Path) -> list[_Photo]:
     if not folder.is_dir():
         raise SetupError(f"--photos {folder}: no such folder. Give one that has a folder of photos for each name.")
-    listed = [tags for tags in read_labels(folder) if is_still(tags.path) and len(tags.intervals) == 1]
+    listed = [tags for tags in Labels([folder]).tags() if is_still(tags.path) and len(tags.intervals) == 1]
     return [_Photo(tags.intervals[0].individual, str(tags.path)) for tags in listed]
 
 

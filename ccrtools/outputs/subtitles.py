@@ -15,7 +15,6 @@ from ccrtools.labels.tags import NOT_NAMES, OPEN_END_SECONDS, PARTIAL, Interval
 from ccrtools.outputs.tables import write_output
 
 NOT_COVERED = "(no results)"
-MARKUP = re.compile(r"[<{\\&]|-(?=>)")
 WORD_JOINER = "\u2060"
 
 
@@ -49,9 +48,7 @@ def _cues(video: SourceBouts, ending: str) -> Iterator[bytes]:
     intervals += [Interval(PARTIAL, *span) for span in video.uncovered if span[1] < OPEN_END_SECONDS]
     pieces = (piece for piece in pieces_of(intervals) if piece[2] and round(piece[1], 3) > round(piece[0], 3))
     for number, (start, end, holding) in enumerate(pieces, 1):
-        text = _text(interval.individual for interval in holding)
-        # SubRip has no escapes. A character with no width stops a player from taking a name for a tag.
-        text = html.escape(text, quote=False) if ending == ".vtt" else MARKUP.sub(rf"\g<0>{WORD_JOINER}", text)
+        text = _escaped(_text(interval.individual for interval in holding), ending)
         yield f"{number}\n{_clock(start, ending)} --> {_clock(end, ending)}\n{text}\n\n".encode()
 
 
@@ -59,6 +56,13 @@ def _text(names: Iterable[str]) -> str:
     counts = Counter(NOT_COVERED if name == PARTIAL else " ".join(name.split()) for name in names)
     ordered = sorted(counts, key=lambda name: (name in NOT_NAMES, name.casefold()))
     return ", ".join(name if counts[name] == 1 else f"{counts[name]} {name}" for name in ordered)
+
+
+def _escaped(text: str, ending: str) -> str:
+    """SubRip has no escapes. A character with no width breaks up a tag, but players hide whatever is in braces."""
+    if ending == ".vtt":
+        return html.escape(text, quote=False).replace("\\", f"\\{WORD_JOINER}")
+    return re.sub(r"[<\\&]|-(?=>)", rf"\g<0>{WORD_JOINER}", text).replace("{", "｛").replace("}", "｝")
 
 
 def _clock(seconds: float, ending: str) -> str:

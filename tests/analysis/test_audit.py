@@ -12,7 +12,7 @@ from ccrtools.analysis.shares import share_of
 from ccrtools.errors import SetupError
 from ccrtools.labels.answers import is_answers
 from ccrtools.labels.corrections import is_corrections
-from ccrtools.labels.table import read_labels
+from ccrtools.labels.reading import Labels
 
 # Five stretches of 3 s.
 RECORDS = filmed("AAAAAA......AAA", "...BBB...BBB...", step=1)
@@ -73,7 +73,7 @@ def test_answers_are_never_taken_for_tags():
     audited("Ash")
     assert is_answers(Path("answers.csv")) and not is_corrections(Path("answers.csv"))
     with pytest.raises(SetupError):
-        read_labels(Path("answers.csv"))
+        Labels([Path("answers.csv")])
 
 
 @pytest.mark.parametrize("together", [0, 0.5, 1])

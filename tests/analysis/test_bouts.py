@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from results import NAMES, filmed, photographed, rows_of
 
 from ccrtools.analysis.bouts import bouts_of
-from ccrtools.labels.table import read_labels
+from ccrtools.labels.reading import Labels
 
 
 def spans(outcome):
@@ -116,6 +116,6 @@ def test_the_summary_gives_time_on_screen_and_effort(ccr):
 
 def test_the_table_reads_back_from_another_folder(ccr):
     assert ccr("bouts", "--out", "tables/bouts.csv", given=filmed("AAA", last=False)).status == 0
-    (tags,) = read_labels(Path("tables/bouts.csv"))
+    (tags,) = Labels([Path("tables/bouts.csv")]).tags()
     assert tags.path == Path("a.mp4") and tags.overrun(10) is None
     assert tags.at(np.array([0.2, 5]), ["Ash"]).count.tolist() == [1, -1]

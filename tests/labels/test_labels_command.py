@@ -4,6 +4,7 @@ import datetime as dt
 import zipfile
 from pathlib import Path
 
+import barcodes
 import numpy as np
 import openpyxl
 import pytest
@@ -197,3 +198,8 @@ def test_the_check_names_what_looks_wrong(ccr, rows, status, words):
     outcome = ccr("labels", "--check", saved("t.csv", f"video,start,end,individual,fps,video length\n{rows}\n"))
     assert outcome.status == status
     assert [word for word in words if word not in outcome.out.decode()] == []
+
+
+def test_a_joined_camcorder_file_is_not_faulted_for_the_jump_in_its_clock(ccr):
+    barcodes.joined(Path("a.mts"), second_starts_at=100)
+    assert ccr("labels", "--check", saved("t.csv", f"{HEADER.strip()},video length\na.mts,0,2,Flo,2\n")).status == 0

@@ -115,6 +115,13 @@ def test_awkward_names_come_through_every_format_as_text(ccr):
         assert [text.replace("\u2060", "") for _, _, text in cues(exported(ccr, name, records))] == names
 
 
+@pytest.mark.parametrize("name", ["srt", "vtt"])
+def test_a_name_is_never_a_subtitle_command(ccr, name):
+    text = exported(ccr, name, filmed("AAAAA", names={"A": r"x\N -->"})).read_text("utf-8")
+    assert (text.count("-->"), "\\N" in text) == (1, False)
+    assert "{" not in exported(ccr, "srt", filmed("AAAAA", names={"A": "{x}"})).read_text("utf-8")
+
+
 def test_corrections_apply_and_inputs_are_never_written_over(ccr):
     saved("c.csv", "video,start,end,action,predicted,individual\na.mp4,0,1,rename,Ash,Cedar\n")
     project = json.loads(exported(ccr, "boris", filmed("AAAAA"), "--corrections", "c.csv").read_bytes())

@@ -6,7 +6,7 @@ import torch
 from PIL import Image
 from scipy import ndimage
 
-from ccrtools.labels.boxes import read_boxes
+from ccrtools.labels.reading import Labels
 from ccrtools.networks.cards import DetectorCard
 from ccrtools.networks.detector import Detector
 from ccrtools.networks.model_file import read_card_of
@@ -38,7 +38,9 @@ def table():
 
 @pytest.fixture
 def frames(table):
-    frames = read_boxed(read_boxes(table), Reading(), BasicRecipe(cache=CacheFolder(Path(), 1 << 24)), (200, 200), 99)
+    frames = read_boxed(
+        Labels([table]).boxes(), Reading(), BasicRecipe(cache=CacheFolder(Path(), 1 << 24)), (200, 200), 99
+    )
     yield frames
     frames.cache.close()
 
