@@ -40,6 +40,10 @@ detection work *studies:
 identity work *studies:
     .venv/bin/python benchmarks/identity.py {{work}} {{studies}}
 
+# Memory, short clips, resuming, long training and ten million records
+archive work *studies:
+    .venv/bin/python benchmarks/archive.py {{work}} {{studies}}
+
 # Accuracy on semi-synthetic footage; takes hours
 accuracy work *studies:
     .venv/bin/python benchmarks/accuracy.py {{work}} {{studies}}

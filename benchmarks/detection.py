@@ -5,12 +5,11 @@
 Prints a JSON line for each study. Models and footage are kept in WORK, and used again if they are there.
 """
 
-import argparse
-import json
 import time
+from functools import partial
 from pathlib import Path
 
-from harness import DATA, compose, last_line, pipe, processor, require_data, trained
+from harness import DATA, compose, last_line, pipe, require_data, run_studies, trained
 
 PHOTOS = {
     "macaques": ("macaque-faces", "face", "faster-rcnn"),
@@ -48,19 +47,9 @@ def local(work: Path) -> dict:
         )
         rate = len(found.read_bytes().splitlines()) / (time.perf_counter() - began)
         figures[name] = {"frames_a_second": round(rate, 1)} | scored(found, footage / "test-boxes.csv")
-    return figures | {"processor": processor()}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("studies", nargs="*", help=f"any of {', '.join(PHOTOS)} and local; by default all")
-    arguments = parser.parse_args()
-    require_data()
-    for study in arguments.studies or [*PHOTOS, "local"]:
-        figures = local(arguments.work) if study == "local" else on_photos(study, arguments.work)
-        print(json.dumps({"study": study} | figures), flush=True)
+    return figures
 
 
 if __name__ == "__main__":
-    main()
+    require_data()
+    run_studies(__doc__, {name: partial(on_photos, name) for name in PHOTOS} | {"local": local})

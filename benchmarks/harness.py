@@ -1,18 +1,28 @@
 """What the benchmarks share."""
 
+import argparse
 import json
 import os
 import platform
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
+
+import av
 
 from ccrtools.threads import cores
 
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("CCRTOOLS_DATA", HERE.parent.parent / "shared/data"))
 CCRTOOLS = [sys.executable, "-m", "ccrtools"]
+GO_BETWEEN = (
+    "import os, subprocess, sys; end = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0);"
+    "print(end[2].ru_maxrss); sys.exit(bool(end[1]))"
+)
 
 
 def require_data() -> None:
@@ -43,6 +53,51 @@ def pipe(*commands: list, stdout: object = subprocess.PIPE) -> bytes:
     if any(stage.wait() for stage in stages):
         sys.exit(f"failed: {commands}")
     return output
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: int
+
+
+def measured(command: list, cwd: Path | None = None) -> Cost:
+    """Of one ccrtools command, start-up included. A small go-between starts it, or it would inherit this peak."""
+    began = time.perf_counter()
+    arguments = [sys.executable, "-c", GO_BETWEEN, *CCRTOOLS, *map(str, command)]
+    peak = int(subprocess.run(arguments, cwd=cwd, check=True, stdout=subprocess.PIPE).stdout)
+    return Cost(round(time.perf_counter() - began, 2), peak >> (20 if sys.platform == "darwin" else 10))
+
+
+def run_studies(description: str, studies: dict[str, Callable[[Path], dict | Iterable[dict]]]) -> None:
+    """The main program of a benchmark: a JSON line for each figure."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("studies", nargs="*", help=f"any of {', '.join(studies)}; by default all")
+    arguments = parser.parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    for name in arguments.studies or studies:
+        found = studies[name](arguments.work.absolute())
+        for figures in [found] if isinstance(found, dict) else found:
+            print(json.dumps({"study": name} | figures | {"processor": processor(), "cores": cores()}), flush=True)
+
+
+def copy_packets(source: Path, target: Path, most: int | None = None, repeats: int = 1, first: int = 0) -> int:
+    """Part of a video, from a key frame, or the video several times over, without encoding it again."""
+    count = offset = 0
+    with av.open(target, "w") as writer:
+        for repeat in range(repeats):
+            with av.open(source) as reader:
+                stream = reader.streams.video[0]
+                copy = writer.add_stream_from_template(stream) if repeat == 0 else writer.streams.video[0]
+                for packet in islice(reader.demux(stream), first, None):
+                    if count == most or not packet.size:
+                        break
+                    offset = offset if count else -packet.pts
+                    packet.pts, packet.dts, packet.stream = packet.pts + offset, packet.dts + offset, copy
+                    writer.mux(packet)
+                    count += 1
+                offset += stream.duration
+    return count
 
 
 def last_line(output: bytes) -> dict:

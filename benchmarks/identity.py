@@ -5,7 +5,6 @@
 Prints a JSON line for each study. Models and footage are kept in WORK, and used again if they are there.
 """
 
-import argparse
 import json
 import random
 import shutil
@@ -13,7 +12,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from harness import DATA, compose, last_line, pipe, require_data, trained
+from harness import DATA, compose, last_line, pipe, require_data, run_studies, trained
 from PIL import Image
 
 from ccrtools.threads import cores
@@ -130,7 +129,7 @@ def speed(models: Path) -> dict:
             "faces_a_second": round(faces / seconds, 1),
             "records_a_second": round(len(records) / seconds, 1),
         }
-    return figures | {"cores": cores()}
+    return figures
 
 
 STUDIES = {f"enrol-{species}": partial(top1, species, None) for species in KINDS}
@@ -144,15 +143,6 @@ STUDIES |= {"enrol-strangers": partial(false_names, None), "train-strangers": pa
 STUDIES |= {"chimp-faces": partial(tracks, "chimps"), "cow-bodies": partial(tracks, "cows"), "speed": speed}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("studies", nargs="*", help=f"any of {', '.join(STUDIES)}; by default all")
-    arguments = parser.parse_args()
-    require_data()
-    for study in arguments.studies or STUDIES:
-        print(json.dumps({"study": study} | STUDIES[study](arguments.work / study)), flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    require_data()
+    run_studies(__doc__, {name: lambda work, name=name: STUDIES[name](work / name) for name in STUDIES})

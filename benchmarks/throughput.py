@@ -16,9 +16,8 @@ import sys
 import time
 from pathlib import Path
 
-import av
 import torch
-from harness import CCRTOOLS, DATA, HERE, compose, pipe, processor, require_data
+from harness import CCRTOOLS, DATA, HERE, compose, copy_packets, pipe, processor, require_data
 
 from ccrtools.networks.model_file import read_card
 from ccrtools.networks.runtime import Runtime
@@ -33,23 +32,6 @@ with av.open(sys.argv[1]) as container:
     container.streams.video[0].thread_type = "AUTO"
     for frame in container.decode(video=0): pass
 """
-
-
-def copy_packets(source: Path, target: Path, most: int | None = None, repeats: int = 1) -> int:
-    """The start of a video, or the video several times over, without encoding it again."""
-    count = offset = 0
-    with av.open(target, "w") as writer:
-        for repeat in range(repeats):
-            with av.open(source) as reader:
-                stream = reader.streams.video[0]
-                copy = writer.add_stream_from_template(stream) if repeat == 0 else writer.streams.video[0]
-                for packet in reader.demux(stream):
-                    if packet.size and count != most:
-                        packet.pts, packet.dts, packet.stream = packet.pts + offset, packet.dts + offset, copy
-                        writer.mux(packet)
-                        count += 1
-                offset += stream.duration
-    return count
 
 
 def timed(commands: list[list], video: Path) -> tuple[float, float]:

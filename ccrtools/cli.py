@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -35,9 +34,8 @@ TRAINERS = ("ccr", "detector", "identity", "tracker")
 class _ByTask(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for task, names in TASKS.items():
-            rows = [(n.ljust(13), self.commands[n].get_short_help_str(200)) for n in names if n in self.commands]
             with formatter.section(task):
-                formatter.write_dl(rows or [("", "")])
+                formatter.write_dl([(name.ljust(13), self.commands[name].get_short_help_str(200)) for name in names])
 
 
 def _command(name: str) -> Callable[..., None]:
@@ -53,8 +51,7 @@ for _name in TRAINERS:
     train.command(_name)(_command(f"train-{_name}"))
 app.add_typer(train, name="train")
 for _name in (name for names in TASKS.values() for name in names if name != "train"):
-    if _name.startswith("detect-") or find_spec(f"ccrtools.commands.{_name.replace('-', '_')}"):
-        app.command(_name)(_command(_name))
+    app.command(_name)(_command(_name))
 
 
 def _show_version(wanted: bool) -> None:

@@ -53,7 +53,8 @@ def cut_crops(job: Job, what: str, records: list[Record], share: float = 1.0, ma
     wanted = [records[place] for place in spread(np.arange(len(records)), most)]
     recipe = wanted, margin, job.card.mask, job.reading.decoding.decoder
     order = Order(what, dict.fromkeys(r["source"] for r in wanted), recipe, (side, side), regions, share)
-    cache, (kept, boxes) = job.recipe.cache.filled(order, partial(_fill, job, wanted, margin))
+    fill = partial(_fill, job, wanted, margin)
+    cache, (kept, boxes) = job.course.team.leader_first(lambda: job.recipe.cache.filled(order, fill))
     return Crops(np.array([record["row"] for record in kept], int), kept, cache, np.reshape(boxes, (-1, 4)))
 
 

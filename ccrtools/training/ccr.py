@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,9 @@ def train_ccr(material: Material[Tags], folder: Path, recipe: Recipe, reading: R
         if course.team.leads:
             _check(material)
         size = (card.counter or card.recogniser).size
-        samples = read_samples(material.listed, names, reading, recipe.cache, size, card.mask)
+        samples = course.team.leader_first(
+            partial(read_samples, material.listed, names, reading, recipe.cache, size, card.mask)
+        )
         with closing(samples.cache):
             split = _split(samples, material, recipe.seed)
             console.note(split.summary)

@@ -47,10 +47,9 @@ def train_detector(
     network.backbone.load(source)
     network.backbone.freeze_early_layers()
 
+    size, most_frames = cache_size(usual, card.side * MOST_ZOOM), preset.pictures // 3
     with course_of(folder, card.role, (material.plan, recipe.plan), recipe.seed, runtime) as course:
-        frames = read_boxed(
-            material.listed, reading, recipe, cache_size(usual, card.side * MOST_ZOOM), preset.pictures // 3
-        )
+        frames = course.team.leader_first(lambda: read_boxed(material.listed, reading, recipe, size, most_frames))
         with closing(frames.cache):
             split = frames.split(material, recipe.seed)
             pictures = len(split.training) * (recipe.epochs or MOST_EPOCHS)

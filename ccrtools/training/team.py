@@ -43,6 +43,13 @@ class Team:
             distributed.broadcast_object_list(made)
         return made[0]
 
+    def leader_first(self, work: Callable[[], T]) -> T:
+        """For filling the cache: the leader can report on it, and followers that share it then find it full."""
+        result = [work()] if self.leads else []
+        if self.size > 1:
+            distributed.barrier()
+        return result[0] if self.leads else work()
+
     def share_weights(self, network: nn.Module) -> None:
         """The leader's, with its running statistics."""
         for tensor in network.state_dict().values() if self.size > 1 else ():

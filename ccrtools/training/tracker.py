@@ -49,8 +49,9 @@ def train_tracker(
     network.backbone.freeze_early_layers()
 
     side = np.clip(TEMPLATE_SIDE / 2 / np.quantile(shares, 0.1), LEAST_CACHED_SIDE, MOST_CACHED_SIDE)
+    size = cache_size(usual, side)
     with course_of(folder, TrackerCard.role, (material.plan, recipe.plan), recipe.seed, runtime) as course:
-        frames = read_boxed(material.listed, reading, recipe, cache_size(usual, side), MOST_FRAMES)
+        frames = course.team.leader_first(lambda: read_boxed(material.listed, reading, recipe, size, MOST_FRAMES))
         with closing(frames.cache):
             split = frames.split(material, recipe.seed)
             pairs = recipe.epochs * sum(len(frames.boxes[row]) for row in split.training) if recipe.epochs else PAIRS

@@ -17,9 +17,9 @@ from ccrtools.training.course import Course
 
 OFTEN = {"ccrtools.training.loop.CHECKPOINT_SECONDS": 0, "ccrtools.training.loop.MOST_CHECKPOINT_SHARE": 1e9}
 BRIEF = {
-    "ccrtools.training.peak_counter.FEWEST_STEPS": 30,
-    "ccrtools.training.peak_counter.THRESHOLDS": torch.tensor([0.002]).numpy(),
-    "ccrtools.training.animal_crops.FAINT_PEAK": 0.002,
+    "ccrtools.training.peak_counter.FEWEST_STEPS": 120,
+    "ccrtools.training.peak_counter._threshold": lambda *_: 0.001,
+    "ccrtools.training.animal_crops.FAINT_PEAK": 0.001,
     "ccrtools.training.animal_recogniser.FEWEST_STEPS_AN_EPOCH": 2,
 }
 
@@ -30,6 +30,8 @@ def small(tmp_path_factory, tiny_backbone):
     folder = tmp_path_factory.mktemp("small")
     draw_troop.film(folder, "train", videos=4, shots=4)
     draw_troop.photograph(folder / "photos", ["Ash", "Birch", "Hazel"], each=6)
+    header, *rows = (folder / "train-boxes.csv").read_text().splitlines()
+    (folder / "few.csv").write_text("\n".join([header, *(row for row in rows if int(row.split(",")[1]) % 8 == 0)]))
     shutil.copytree(tiny_backbone.parent, folder, dirs_exist_ok=True)
     return folder
 
@@ -37,9 +39,9 @@ def small(tmp_path_factory, tiny_backbone):
 def command_for(kind, small, backbone="test_resnet"):
     own = {
         "best": ["ccr", small / "train.csv", "--every", 12, "--count-width", 192],
-        "paper": ["ccr", small / "train.csv", "--every", 6, "--preset", "paper", "--epochs", 4],
-        "detector": ["detector", small / "train-boxes.csv", "--size", 64, "--epochs", 1],
-        "tracker": ["tracker", small / "train-boxes.csv", "--epochs", 1],
+        "paper": ["ccr", small / "train.csv", "--every", 12, "--preset", "paper", "--epochs", 4],
+        "detector": ["detector", small / "few.csv", "--size", 64, "--epochs", 2],
+        "tracker": ["tracker", small / "few.csv", "--epochs", 2],
         "identity": ["identity", small / "photos", "--size", 64, "--epochs", 12],
     }[kind]
     return ["train", *own, "--backbone", small / f"{backbone}.safetensors"]
@@ -86,7 +88,7 @@ def test_every_kind_of_training_goes_on_from_its_last_checkpoint(ccr, small, mon
     monkeypatch.setattr(Course, "save", save)
     logs = []
     while not logs or logs[-1].status == 130:
-        saves_left[:] = range(1, 12 if logs else 3)
+        saves_left[:] = range(1, 4 + 9 * len(logs))
         logs.append(ccr(*command))
     assert logs[-1].status == 0 and any("going on from step" in log.err for log in logs)
     assert "are already in" in logs[1].err and are_equal(weights_in("ccr-models"), weights_in("undisturbed"))
