@@ -59,9 +59,8 @@ class Cases:
     def column(self, place: int) -> Column:
         name, parts = self.names[place], [part for _, part in self.matched]
         present = self.present[:, place // 8] & (128 >> place % 8) > 0
-        scores, named = (
-            np.concatenate([of(p, name) for p in parts]) for of in (SourceResults.scores_of, SourceResults.is_named)
-        )
+        scores = np.concatenate([part.scores_of(name) for part in parts])
+        named = np.concatenate([part.is_named(name) for part in parts])
         return Column(scores, named, present, (present | ~self.has_unknown) & (self.true_counts >= 0))
 
     @property
@@ -114,7 +113,7 @@ def cases_of(results: Sequence[tuple[str, SourceResults]], listed: list[Tags], c
             row += len(part.frames)
     sources = {source: part for source, part in results if source in places}
     absent = [tags.listed_as for place, tags in enumerate(listed) if place not in parts]
-    is_used = missed.any(1)
+    is_used = np.asarray(missed.any(1))
     is_used[units] = True
     resampled = f"{is_used.sum()} {'sources' if blocks == 1 else 'blocks of time'}"
     units = (is_used.cumsum() - 1).astype(np.int16)[units]

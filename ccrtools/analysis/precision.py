@@ -23,7 +23,7 @@ class Ranking:
     @classmethod
     def of(cls, scores: NDArray[np.floating], truth: NDArray[np.bool_], missed: float = 0.0) -> "Ranking":
         (trues, true), (falses, false) = (np.unique(scores[side], return_counts=True) for side in (truth, ~truth))
-        return cls(trues, true, 0 * true, missed) + cls(falses, 0 * false, false)
+        return cls.weighted(np.append(trues, falses), np.append(true, 0 * false), np.append(0 * true, false), missed)
 
     @classmethod
     def weighted(cls, scores: NDArray[np.floating], true: NDArray, false: NDArray, missed: float = 0.0) -> "Ranking":

@@ -76,12 +76,9 @@ class Decode:
     ] = "pyav"
 
     def reading(self) -> "Reading":
-        from ccrtools.media.by_decord import check_decord
         from ccrtools.media.decoder import Decoding
         from ccrtools.stages.read import Reading
 
-        if self.decoder == "decord":
-            check_decord()
         reading = Reading(decoding=Decoding(self.decoder))
         return replace(reading, jobs=self.jobs or reading.jobs)
 

@@ -16,8 +16,12 @@ UNTAGGED = 2
 
 class DecordFrames:
     def __init__(self, path: str, decoder: Decoder, index: PacketIndex | None) -> None:
-        import decord
-
+        try:
+            import decord  # only now, after torch: the other order can crash CUDA's start-up
+        except (ImportError, OSError, RuntimeError) as error:
+            raise SetupError(
+                f"--decoder decord: {cause_of(error)}. Install the `decord` extra, or leave it out."
+            ) from error
         with closing(decoder):
             if index is None:
                 raise _refusal(path, "a file of this kind, or one that is not whole")
@@ -46,15 +50,6 @@ class DecordFrames:
             return Picture.of(self._reader[frame].asnumpy())
         except self._error as error:
             raise _refusal(self._path, "a damaged file") from error
-
-
-def check_decord() -> None:
-    try:
-        import decord  # noqa: F401
-    except (ImportError, OSError, RuntimeError) as error:
-        raise SetupError(
-            f"--decoder decord: {cause_of(error)}. Install the `decord` extra, or leave it out."
-        ) from error
 
 
 def _doubt_of(decoder: Decoder, index: PacketIndex) -> str | None:
