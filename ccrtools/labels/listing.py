@@ -99,6 +99,13 @@ class Annotations:
         else:
             self.warnings[UNMARKED].append(text)
 
+    def leave_out_namesakes(self, texts: Iterable[str]) -> None:
+        """Of a program that keeps only a file's name, so that two cameras' files can pass for one."""
+        for text, count in Counter(texts).items():
+            if count > 1:
+                self.source(text).is_left_out = True
+                self.warnings["is the name of two files, so left out. Give each its folder in VIA."].append(text)
+
     def names_in(self, text: str) -> Sequence[str]:
         try:
             names = _names_in(text)
@@ -152,10 +159,10 @@ def named_rows(
 
 
 def local_path(text: str) -> str:
-    """Nothing is ever fetched: a web address stands for a file of the same name."""
+    """Nothing is ever fetched: a web address stands for its path, without the host."""
     text = text.strip().replace("\\", "/")
     if address := re.match(
-        r"(?i)file:(?://localhost|//(?=/))?(?:/(?=[a-z]:))?(.*)|[a-z\d]{2,9}://[^?#]*/([^?#]*)", text
+        r"(?i)file:(?://localhost|//(?=/))?(?:/(?=[a-z]:))?(.*)|[a-z\d]{2,9}://[^/]*/([^?#]*)", text
     ):
         return unquote(address[1] or address[2] or "")
     return text

@@ -87,7 +87,8 @@ def _depth(spans: Sequence[Span], edges: NDArray[np.float64]) -> NDArray[np.int6
 
 
 def _named(intervals: Iterable[Interval], edges: NDArray[np.float64]) -> NDArray[np.int64]:
-    each = (union(spans) for name, spans in spans_by_name(intervals).items() if name not in NOT_NAMES)
+    folded = (Interval(one.individual.casefold(), one.start, one.end) for one in intervals)
+    each = (union(spans) for name, spans in spans_by_name(folded).items() if name not in NOT_NAMES)
     return _depth(list(chain.from_iterable(each)), edges)
 
 

@@ -53,8 +53,9 @@ def listed_path(table: Path, row: Row) -> tuple[Path, str]:
 
 @lru_cache(4096)
 def beside(table: Path, text: str) -> Path:
-    """A path from a Windows drive stays as it is on any system."""
-    return Path(os.path.normpath(text if WINDOWS_DRIVE.match(text) else table.parent / text))
+    """A path from a Windows drive stays as it is on any system, and so do those of a table that comes down a pipe."""
+    is_kept = WINDOWS_DRIVE.match(text) or table.parent.as_posix() in ("/dev", "/dev/fd")
+    return Path(os.path.normpath(text if is_kept else table.parent / text))
 
 
 def at_hand(path: str | Path) -> bool:

@@ -30,6 +30,11 @@ def test_the_attribute_that_holds_the_name_is_never_guessed(ccr):
         assert lines_of(ccr("labels", "p.json", "--name-from", choice)) == ["a.mp4,1,2,Flo"]
 
 
+def test_a_segment_that_has_lost_an_edge_is_refused(ccr):
+    table = as_csv(["file_list", "temporal_segment_start", "temporal_segment_end", "metadata"], ["a.mp4", "", 2, "{}"])
+    assert ccr("labels", saved("t.csv", table)).is_refusal("line 2", "start (empty)")
+
+
 def test_the_name_may_be_an_attribute_of_the_whole_video(ccr):
     project = via3(("1", [], [], {"1": "0"}), ("1", [1, 2], [], {"2": "feed"}), attributes={"1": WHO, "2": WHAT})
     assert labels(ccr, project, "--name-from", "Chimp") == ["a.mp4,1,2,Flo"]
@@ -39,6 +44,13 @@ def test_a_video_with_no_marks_is_not_taken_for_an_empty_one_unless_told(ccr):
     project = via3(("2", [1, 2], [], {"1": "Flo"}), files=("a.mp4", "b.mp4"))
     assert labels(ccr, project) == ["b.mp4,1,2,Flo"]
     assert labels(ccr, project, "--tagged", "everyone") == ["b.mp4,1,2,Flo", "a.mp4,,,"]
+
+
+def test_two_files_of_one_name_in_a_project_are_not_taken_for_one(ccr):
+    segments = [(view, [1, 2], [], {"1": "Flo"}) for view in "123"]
+    assert labels(ccr, via3(*segments, files=("a.mp4", "a.mp4", "b.mp4"))) == ["b.mp4,1,2,Flo"]
+    images = via2(a=[(RECT, {})], b=[(RECT, {})])
+    assert labels(ccr, images | {"a.jpg8": images["a.jpg9"] | {"size": 8}}) == ["b.jpg,10,20,50,40,"]
 
 
 def test_via3_exports_read_as_the_project_does(ccr):
@@ -210,7 +222,7 @@ def test_camtrap_dp_counts_an_animal_once_however_often_it_was_classified(ccr, g
         "eventStart": "2020-05-30T06:00:02Z",
         "eventEnd": "2020-05-30T06:00:05Z",
     }
-    others = [{"mediaID": "m2", "count": 2, "classifiedBy": who} for who in "AB"]
+    others = [{"mediaID": "m2", "observationType": "Animal", "count": 2, "classifiedBy": who} for who in "AB"]
     saved(
         "p/observations.csv",
         camtrap(box, {"mediaID": "m1"}, *others, {"mediaID": "m3", "observationType": "blank"}, clip),

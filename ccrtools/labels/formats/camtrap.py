@@ -3,11 +3,9 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import TrueBox
@@ -24,8 +22,9 @@ BOX = ("bbox x", "bbox y", "bbox width", "bbox height")
 PLAIN = ["observation id", "observation level", "observation type", "scientific name", "count", "classified by"]
 PLAIN += ["classification method", "event start", "event end", "media id", "deployment id", "sequence id", *BOX]
 PLAIN += ["timestamp", "file path", "file name", "file mediatype"]
-COLUMNS = {"individual": ["individual id"]} | {column: [] for column in PLAIN}
+COLUMNS: dict[str, list[str]] = {"individual": ["individual id"]} | {column: [] for column in PLAIN}
 OBSERVATIONS, MEDIA = [("observation id", "deployment id", "observation type")], [("media id", "file path")]
+TYPES = ("animal", "unknown", "blank", "human", "vehicle", "unclassified")
 MOST_ANIMALS = 1000
 MISSING = ("NA", "NaN", "nan")
 """The standard's own words for an empty cell, so NA cannot be a name here."""
@@ -36,26 +35,27 @@ def read(document: Document, asked: Asked) -> Annotations | None:
         return None
     observations, media = tables
     found = Annotations(observations.path, "Camtrap DP", asked, has_tags=True, other_paths=[media.path])
-    rows = map(_emptied, read_rows(media, COLUMNS, MEDIA))
-    files = {row.cells["media id"]: row for row in rows if not row.cells.get("file mediatype", "").startswith("audio")}
+    files = {row.cells["media id"]: row for row in map(_tidied, read_rows(media, COLUMNS, MEDIA))}
     of_media: dict[str, list[Row]] = defaultdict(list)
     events = []
-    for row in map(_emptied, named_rows(observations, COLUMNS, OBSERVATIONS, asked)):
+    for row in map(_tidied, named_rows(observations, COLUMNS, OBSERVATIONS, asked)):
         found.counts["observations"] += 1
-        if row.cells.get("media id") and row.cells.get("observation level") != "event":
-            if row.cells["media id"] not in files:
-                raise row.error(
-                    f"mediaID {row.cells['media id']} is not in {media.path}. Give the tables of one package."
-                )
-            of_media[row.cells["media id"]].append(row)
-        else:
+        if row.cells["observation type"] not in TYPES:
+            raise row.error(f"observationType is not one of {', '.join(TYPES)}. Correct it.")
+        if not (key := row.cells.get("media id")) or row.cells.get("observation level") == "event":
             events.append(row)
+        elif key in files:
+            of_media[key].append(row)
+        else:
+            raise row.error(f"mediaID {key} is not in {media.path}. Give the tables of one package.")
     found.counts["of an event"] += len(events)
-    for key, own in (
-        _of_events(found, events, [files[key] for key in files if key not in of_media]) | of_media
-    ).items():
-        if own := [row for row in own if row.cells["observation type"] != "unclassified"]:
-            _add(found, media.path, files[key], own)
+    uses = Counter(row.cells.get("file name") for row in files.values())
+    for key, own in (_of_events(found, events, list(files.values()), of_media) | of_media).items():
+        own, cells = [row for row in own if row.cells["observation type"] != "unclassified"], files[key].cells
+        if own and not cells.get("file mediatype", "").startswith("audio"):
+            is_by_name = "://" in cells["file path"] and cells.get("file name") and uses[cells["file name"]] == 1
+            text = local_path(cells["file name" if is_by_name else "file path"])
+            _add(found, found.source(text, beside(media.path, text), account=key), files[key], own)
     if not asked.name_from and not found.names:
         taxa = {row.cells.get("scientific name") for own in of_media.values() for row in own} - {"", None}
         found.counts["taxa"] += len(taxa)
@@ -81,7 +81,8 @@ def _tables(document: Document) -> tuple[Document, Document] | None:
 def _partner(document: Document, own: str, other: str, layouts: Layouts) -> Document:
     path = document.path
     named = path.with_name(re.sub(f"(?i){own}", other, path.name))
-    paths = [named] if named != path and named.is_file() else sorted(path.parent.glob(f"*{path.suffix}"))
+    alike = [one for one in sorted(path.parent.iterdir()) if one.suffix.lower() == path.suffix.lower()]
+    paths = [one for one in alike if one != path and one.name.lower() == named.name.lower()] or alike
     partners = [one for one in map(Document, paths) if one.path != path and _has(one, layouts)]
     if len(partners) != 1:
         raise document.error(f"Camtrap DP's {own} need their table of {other}. Put it beside this, as {other}.csv.")
@@ -95,12 +96,16 @@ def _has(document: Document, layouts: Layouts) -> bool:
         return False
 
 
-def _emptied(row: Row) -> Row:
+def _tidied(row: Row) -> Row:
     row.cells.update({column: "" for column, cell in row.cells.items() if cell in MISSING})
+    for column in row.cells.keys() & {"observation type", "observation level", "classification method"}:
+        row.cells[column] = row.cells[column].casefold()
     return row
 
 
-def _of_events(found: Annotations, events: Sequence[Row], files: Sequence[Row]) -> dict[str, list[Row]]:
+def _of_events(
+    found: Annotations, events: Sequence[Row], files: Sequence[Row], observed: Collection[str]
+) -> dict[str, list[Row]]:
     """An event says who was in some of its files. That holds for each only if it is blank, or has one still."""
     timed: dict[str, list[tuple[float, Row]]] = defaultdict(list)
     sequences = defaultdict(list)
@@ -110,7 +115,7 @@ def _of_events(found: Annotations, events: Sequence[Row], files: Sequence[Row]) 
             timed[row.cells.get("deployment id", "")].append((_moment(row, "timestamp"), row))
     for own in timed.values():
         own.sort(key=_first)
-    by_media = defaultdict(list)
+    by_media, doubtful = defaultdict(list), set()
     for event in events:
         members = sequences[event.cells["sequence id"]] if event.cells.get("sequence id") else []
         if event.cells.get("event start") and event.cells.get("event end"):
@@ -121,48 +126,40 @@ def _of_events(found: Annotations, events: Sequence[Row], files: Sequence[Row]) 
         if is_one_still or event.cells["observation type"] == "blank" or found.asked.tagged == "everyone":
             for row in members:
                 by_media[row.cells["media id"]].append(event)
-        elif members:
+        elif keys := [row.cells["media id"] for row in members if row.cells["media id"] not in observed]:
             remark = "is of a whole event, so left out. If it holds for each of its files, add --tagged everyone."
             found.warnings[remark].append(f"observation {event.cells['observation id']}")
-            for row in members:
-                by_media[row.cells["media id"]].append(replace(event, cells={"observation type": "unclassified"}))
-    return by_media
+            doubtful.update(keys)
+    return {key: own for key, own in by_media.items() if key not in doubtful}
 
 
 def _first(pair: tuple[float, Row]) -> float:
     return pair[0]
 
 
-def _add(found: Annotations, table: Path, media: Row, rows: list[Row]) -> None:
+def _add(found: Annotations, source: Listing, media: Row, rows: list[Row]) -> None:
     """Observations of one file may repeat one another: by each classifier, and with and without a box."""
-    text = media.cells["file path"]
-    text = media.cells.get("file name") or text if re.match(r"\w{2,9}://", text) else text
-    source = found.source(text, beside(table, local_path(text)))
     source.are_shares = True
     rows = [row for row in rows if row.cells.get("classification method") == "human"] or rows
     animals = [row for row in rows if row.cells["observation type"] in ("animal", "unknown")]
     accounts: dict[tuple[str, bool], list[Row]] = defaultdict(list)
     for row in animals:
-        accounts[row.cells.get("classified by", ""), all(row.cells.get(side) for side in BOX)].append(row)
+        accounts[row.cells.get("classified by", ""), any(row.cells.get(side) for side in BOX)].append(row)
     tagged = [[one for row in own for one in _intervals(found, source, media, row)] for own in accounts.values()]
     is_partial = any(one.individual == PARTIAL for own in tagged for one in own)
     source.intervals = combined([[one for one in own if one.individual != PARTIAL] for own in tagged] or [[]])
     boxed = max((own for (_, has_box), own in accounts.items() if has_box), key=len, default=[])
     for row in boxed:
         found.counts["boxes"] += 1
-        sides = [row.parsed(side) for side in BOX]
+        sides = [row.parsed(side) if side in row.cells else -1 for side in BOX]
         if not all(0 <= side <= 1 for side in sides) or not all(sides[2:]):
             raise row.error("the box is not in shares of the picture, from 0 to 1. Correct it.")
-        boxes = (
-            source.frames.setdefault(0, [])
-            if is_still(source.path)
-            else source.moments.setdefault(_span(media, row)[0], [])
-        )
-        boxes.append(TrueBox(from_size(*sides), found.name_of_box(row.cells.get("individual", ""))))
-    if is_still(source.path) and len(source.intervals) > len(boxed):
-        source.frames.setdefault(0, []).append(TrueBox(()))
-    elif is_still(source.path):
-        source.frames.setdefault(0, [])
+        true = TrueBox(from_size(*sides), found.name_of_box(row.cells.get("individual", "")))
+        source.moments.setdefault(_span(media, row)[0], []).append(true)
+    if is_still(source.path):
+        lacks_a_box = len(source.intervals) > len(boxed) or (is_partial and not boxed)
+        source.frames[0] = [true for own in source.moments.values() for true in own] + [TrueBox(())] * lacks_a_box
+        source.moments = {}
     source.intervals += [Interval(PARTIAL)] * is_partial
 
 

@@ -77,8 +77,8 @@ def _split_joined_names(found: Annotations) -> None:
     """`Flo & Fifi` could be one name, but not in a table that also has each of them alone."""
     parts = {name: own for name in found.names if len(own := JOINED.split(name)) > 1 and found.names.issuperset(own)}
     for listing in found.listings.values() if parts else ():
-        for own in (listing.intervals, listing.frame_intervals):
-            own[:] = [replace(one, individual=n) for one in own for n in parts.get(one.individual, [one.individual])]
+        for tags in (listing.intervals, listing.frame_intervals):
+            tags[:] = [replace(one, individual=n) for one in tags for n in parts.get(one.individual, [one.individual])]
 
 
 def _add(found: Annotations, listing: Listing, row: Row) -> bool:

@@ -21,7 +21,13 @@ from ccrtools.labels.formats.marks import (
 from ccrtools.labels.listing import Annotations, Asked, local_path
 from ccrtools.labels.sheet import Row, read_rows, tables_in, word_of
 
-COLUMNS = {"filename": ["#filename"], "file attributes": [], "region shape attributes": [], "region attributes": []}
+COLUMNS = {
+    "filename": ["#filename"],
+    "file attributes": [],
+    "file size": [],
+    "region shape attributes": [],
+    "region attributes": [],
+}
 LAYOUTS = [("filename", "region shape attributes", "region attributes")]
 
 
@@ -50,6 +56,7 @@ class Image(Struct):
     filename: str
     regions: list[Region | None] | dict[str, Region | None]
     file_attributes: dict[str, Any] = {}
+    size: Any = None
 
 
 class Attribute(Struct):
@@ -85,9 +92,10 @@ def read(document: Document, asked: Asked) -> Annotations | None:
     folder = project.settings.core.default_filepath if project.settings and project.settings.core else ""
     options = {name: one.options for group in project.attributes.values() for name, one in group.items()}
     has_regions = any(image.regions for image in project.img_metadata.values())
-    marks, unmarked = [], []
+    marks, unmarked, files = [], [], []
     for image in project.img_metadata.values():
         text = image.filename if re.search(r"^[/\\]|:", image.filename) else local_path(folder) + image.filename
+        files.append((text, as_text(image.size)))
         of_file = _attributes(image.file_attributes, options)
         inherited = {key: value for key, value in of_file.items() if word_of(key) == word_of(asked.name_from or "-")}
         regions = filter(None, image.regions.values() if isinstance(image.regions, dict) else image.regions)
@@ -102,6 +110,7 @@ def read(document: Document, asked: Asked) -> Annotations | None:
     add_marks(found, marks, options)
     for text in unmarked:
         found.unmarked(text)
+    found.leave_out_namesakes(text for text, _ in dict.fromkeys(files))
     return found
 
 
@@ -117,9 +126,11 @@ def json_in(row: Row, column: str) -> Any:
 
 
 def _image(found: Annotations, row: Row) -> Image:
+    if not row.cells["region shape attributes"]:
+        raise row.error("not one of VIA's rows, which all have region_shape_attributes. Remove it.")
     shape, attributes = (json_in(row, f"region {part}") or {} for part in ("shape attributes", "attributes"))
     regions = [{"shape_attributes": shape, "region_attributes": attributes}] if shape else []
-    own = {"filename": row.cells["filename"], "regions": regions}
+    own = {"filename": row.cells["filename"], "size": row.cells.get("file size"), "regions": regions}
     return shaped(found, own | {"file_attributes": json_in(row, "file attributes") or {}}, Image, row.place)
 
 

@@ -30,7 +30,8 @@ from ccrtools.typed import seconds_in
 
 COLUMNS: dict[str, list[str]] = {"file list": [], "metadata": [], "temporal coordinates": [], "spatial coordinates": []}
 COLUMNS |= {"temporal segment start": [], "temporal segment end": []}
-LAYOUTS = [("file list", "metadata", "temporal coordinates"), ("file list", "metadata", "temporal segment start")]
+LAYOUTS: list[tuple[str, ...]] = [("file list", "metadata", "temporal coordinates")]
+LAYOUTS += [("file list", "metadata", "temporal segment start", "temporal segment end")]
 UNSET = ("_DEFAULT", "default", "undefined")
 POINT, RECTANGLE, CIRCLE, ELLIPSE, THREE_POINT_CIRCLE = 1, 2, 3, 4, 9
 TEXT, CHECKBOX = 1, 2
@@ -115,6 +116,7 @@ def read(document: Document, asked: Asked) -> Annotations | None:
     for text in files.values():
         if is_still(text) != found.has_tags:
             found.unmarked(text)
+    found.leave_out_namesakes(files.values())
     if not attributes and found.names and all(name.isdigit() and len(name) < 3 for name in found.names):
         found.warnings["its names may only number VIA's options. If so, give the project."].append(str(found.path))
     return found
@@ -207,10 +209,9 @@ def _entry(found: Annotations, row: Row) -> Entry:
     files = json_in(row, "file list") if row.cells["file list"].startswith('["') else [row.cells["file list"]]
     if "temporal coordinates" in row.cells:
         z, xy = (json_in(row, f"{axis} coordinates") or [] for axis in ("temporal", "spatial"))
+    elif row.cells["temporal segment end"] == "undefined":  # this export gives a shape's moment, but not the shape
+        z, xy = [], []
     else:
-        edges = (f"temporal segment {edge}" for edge in ("start", "end"))
-        z, xy = [row.parsed(edge, seconds_in) for edge in edges if row.cells.get(edge, "") not in ("", *UNSET)], []
-        if len(z) == 1:  # this export gives a shape's moment, but not the shape
-            z = []
+        z, xy = [row.parsed(f"temporal segment {edge}", seconds_in) for edge in ("start", "end")], []
     metadata = shaped(found, {"z": z, "xy": xy, "av": json_in(row, "metadata") or {}}, Metadata, row.place)
     return Entry(shaped(found, files, list[str], row.place), metadata)

@@ -15,30 +15,23 @@ def read(document: Document, asked: Asked) -> Annotations | None:
     if root.tag != "annotation":
         return None
     found = Annotations(document.path, "Pascal VOC", asked)
-    source = found.source(
-        *_image(found, *(local_path(root.findtext(tag) or "") for tag in ("filename", "path", "folder")))
-    )
+    texts = (local_path(root.findtext(tag) or "") for tag in ("filename", "path", "folder"))
+    source = found.source(*_image(found, *texts))
     source.stated = sized(*(number(found, root.findtext(f"size/{side}") or "0", side) for side in ("width", "height")))
     boxes = source.frames.setdefault(0, [])
-    first = int(
-        "VOC" in (root.findtext("source/database") or "")
-    )  # the challenge counts from 1; labelling tools do not
+    # The challenge counts pixels from 1; the labelling tools that took up its format count from 0.
+    first = int("VOC" in (root.findtext("source/database") or ""))
     marks = []
     for one in root.iterfind("object"):
         attributes = {child.tag: (child.text or "").strip() for child in one}
-        attributes[LABEL] = attributes.pop("name", "")
-        attributes |= {
-            a.findtext("name") or "": a.findtext("value") or "" for a in one.iterfind("attributes/attribute")
-        }
+        attributes[LABEL] = attributes.get("name", "") if asked.name_from else attributes.pop("name", "")
+        for extra in one.iterfind("attributes/attribute"):
+            attributes[extra.findtext("name") or ""] = extra.findtext("value") or ""
         corners: tuple[float, ...] = ()
         if (box := one.find("bndbox")) is not None:
             x1, x2, y1, y2 = (number(found, box.findtext(tag), tag) for tag in ("xmin", "xmax", "ymin", "ymax"))
             corners = around([x1 - first, x2], [y1 - first, y2])
-        marks.append(
-            Mark(
-                source, boxes, attributes | ({"name": attributes[LABEL]} if asked.name_from == "name" else {}), corners
-            )
-        )
+        marks.append(Mark(source, boxes, attributes, corners))
     add_marks(found, marks)
     return found
 
