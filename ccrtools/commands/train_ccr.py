@@ -62,7 +62,7 @@ def train_ccr(
             raise SetupError("--from keeps the earlier model's --preset and --count-width. Leave them out.")
         preset = read_card(earlier).preset  # type: ignore[assignment]
     train.check_writable(compute.models, "ccr")
-    material = train.material(labels, labelling.tags, study)
+    material = train.material(labels, labelling, Labelling.tags, study)
     reading, runtime = sample.reading(), compute.runtime()
     from ccrtools.training import ccr
     from ccrtools.training.recipe import Recipe

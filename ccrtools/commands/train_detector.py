@@ -33,7 +33,7 @@ def train_detector(
     from ccrtools.networks.cards import detector_role
 
     train.check_writable(compute.models, detector_role(kind))
-    material, runtime = train.material(boxes, labelling.boxes, study), compute.runtime()
+    material, runtime = train.material(boxes, labelling, Labelling.boxes, study), compute.runtime()
     from ccrtools.training import detector
     from ccrtools.training.recipe import DetectorRecipe
 

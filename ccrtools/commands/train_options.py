@@ -1,12 +1,13 @@
 """Options that mean the same in every `train` command."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from ccrtools.commands.label_options import Labelling
 from ccrtools.commands.study_options import Sources
 
 if TYPE_CHECKING:
@@ -70,13 +71,20 @@ class Train:
         cache = CacheFolder(self.cache or default_folder(), int(self.cache_gb * 2**30))
         return {"backbone": self.backbone, "epochs": self.epochs, "seed": self.seed, "cache": cache}
 
-    def material(self, paths: list[Path], read: "Callable[[list[Path]], list[L]]", study: Sources) -> "Material[L]":
+    def material(
+        self,
+        paths: list[Path],
+        labelling: Labelling,
+        read: "Callable[[Labelling, list[Path]], list[L]]",
+        study: Sources,
+    ) -> "Material[L]":
         """The labels, which `read` reads, with their footage at hand."""
         from ccrtools.training.material import Material, check_at_hand, groupings_of
 
-        check_at_hand(name := ", ".join(map(str, paths)), training := read(paths))
+        check_at_hand(name := ", ".join(map(str, paths)), training := read(labelling, paths))
         if self.val:
-            check_at_hand(self.val, held := read([self.val]))
+            whole = replace(labelling, tagged=None) if labelling.tagged == "some" else labelling  # or nothing is scored
+            check_at_hand(self.val, held := read(whole, [self.val]))
             return Material(name, training, self.val.name, held)
         origins = study.origins(str(one.path) for one in training) if study.sources else {}
         return Material(name, training, groupings=groupings_of(origins))

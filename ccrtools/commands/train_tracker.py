@@ -13,7 +13,7 @@ def train_tracker(
     Example: ccrtools train tracker boxes.csv
     """
     train.check_writable(compute.models, "tracker")
-    material, runtime = train.material(boxes, labelling.boxes, study), compute.runtime()
+    material, runtime = train.material(boxes, labelling, Labelling.boxes, study), compute.runtime()
     from ccrtools.training import tracker
     from ccrtools.training.recipe import BasicRecipe
 

@@ -99,7 +99,7 @@ def _keep_untagged(job: Job, earlier_names: Sequence[str], recogniser: Classifie
 
 def _check(material: Material[Tags]) -> None:
     """Tags that were made on another cut of a video would teach every name at the wrong moment."""
-    if any(kind.startswith("Recorded") for kind in check_labels(material.listed).faults):
+    if any(kind.startswith("Recorded length") for kind in check_labels(material.listed).faults):
         raise SetupError(
             f"{material.name}: seems to be for other copies of the videos. If the times are right all the same, "
             "write them out with `ccrtools labels`, and train on that table."
