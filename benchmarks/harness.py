@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import platform
+import shlex
 import subprocess
 import sys
 import time
@@ -19,10 +20,15 @@ from ccrtools.threads import cores
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("CCRTOOLS_DATA", HERE.parent.parent / "shared/data"))
 CCRTOOLS = [sys.executable, "-m", "ccrtools"]
-GO_BETWEEN = (
-    "import os, subprocess, sys; end = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0);"
-    "print(end[2].ru_maxrss); sys.exit(bool(end[1]))"
-)
+GO_BETWEEN = """
+import os, subprocess, sys, time
+began = time.perf_counter()
+words = ["bash", "-o", "pipefail", "-c", sys.argv[1]]
+shell = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+_, status, use = os.wait4(shell.pid, 0)
+print(time.perf_counter() - began, use.ru_maxrss)
+sys.exit(bool(status))
+"""
 
 
 def require_data() -> None:
@@ -60,12 +66,21 @@ class Cost(NamedTuple):
     peak_mb: int
 
 
+def cost_of(*commands: list, cwd: Path | None = None) -> Cost:
+    """Of a pipeline, start-up included, with the peak of its largest process. A `">"` sends its output to a file.
+
+    A small go-between starts it, or it would inherit this process's peak.
+    """
+    line = " | ".join(" ".join(word if word == ">" else shlex.quote(str(word)) for word in own) for own in commands)
+    ended = subprocess.run([sys.executable, "-c", GO_BETWEEN, line], cwd=cwd, capture_output=True, text=True)
+    if ended.returncode:
+        sys.exit(f"failed: {line}\n{ended.stderr}")
+    seconds, peak = ended.stdout.split()
+    return Cost(round(float(seconds), 2), int(peak) >> (20 if sys.platform == "darwin" else 10))
+
+
 def measured(command: list, cwd: Path | None = None) -> Cost:
-    """Of one ccrtools command, start-up included. A small go-between starts it, or it would inherit this peak."""
-    began = time.perf_counter()
-    arguments = [sys.executable, "-c", GO_BETWEEN, *CCRTOOLS, *map(str, command)]
-    peak = int(subprocess.run(arguments, cwd=cwd, check=True, stdout=subprocess.PIPE).stdout)
-    return Cost(round(time.perf_counter() - began, 2), peak >> (20 if sys.platform == "darwin" else 10))
+    return cost_of([*CCRTOOLS, *command], cwd=cwd)
 
 
 def run_studies(description: str, studies: dict[str, Callable[[Path], dict | Iterable[dict]]]) -> None:

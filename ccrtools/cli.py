@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, Any, NoReturn
@@ -28,6 +28,7 @@ TASKS = {
     "Look inside": ("frames", "cam", "localise", "ebp"),
     "Set up": ("doctor",),
 }
+COMMANDS = [name for names in TASKS.values() for name in names]
 TRAINERS = ("ccr", "detector", "identity", "tracker")
 
 
@@ -45,13 +46,19 @@ def _command(name: str) -> Callable[..., None]:
     return with_groups(getattr(import_module(f"ccrtools.commands.{module}"), function))
 
 
-app = typer.Typer(name="ccrtools", cls=_ByTask, pretty_exceptions_enable=False, **_STYLE)
-train = typer.Typer(help="Train a model.\n\nExample: ccrtools train ccr tags.csv", **_STYLE)
-for _name in TRAINERS:
-    train.command(_name)(_command(f"train-{_name}"))
-app.add_typer(train, name="train")
-for _name in (name for names in TASKS.values() for name in names if name != "train"):
-    app.command(_name)(_command(_name))
+def app_of(names: Collection[str] = COMMANDS) -> typer.Typer:
+    """With only these commands: setting all of them up would take a third of the time that a quick one may."""
+    app = typer.Typer(name="ccrtools", cls=_ByTask, pretty_exceptions_enable=False, **_STYLE)
+    app.callback()(ccrtools)
+    for name in names:
+        if name == "train":
+            train = typer.Typer(help="Train a model.\n\nExample: ccrtools train ccr tags.csv", **_STYLE)
+            for trainer in TRAINERS:
+                train.command(trainer)(_command(f"train-{trainer}"))
+            app.add_typer(train, name=name)
+        else:
+            app.command(name)(_command(name))
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,7 +67,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def ccrtools(
     context: typer.Context,
     version: Annotated[
@@ -77,6 +83,7 @@ def ccrtools(
 def status_of(arguments: Sequence[str]) -> int:
     """Run a command: 0, all done; 1, some input failed and the rest was done; 2, it could not start or go on."""
     console.state = console.State()
+    app = app_of([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)
     try:
         if status := app(args=list(arguments) or ["--help"], prog_name="ccrtools", standalone_mode=False):
             return int(status)

@@ -8,7 +8,7 @@ from typing import Any
 
 from typer.main import get_command
 
-from ccrtools.cli import app
+from ccrtools.cli import app_of
 
 ROOT = Path(__file__).parent.parent
 STATUSES = "0, all done; 1, some input failed and the rest was done; 2, the command could not start or go on."
@@ -78,7 +78,7 @@ def reference(all_pages: list[Page]) -> str:
 
 
 def manual() -> dict[Path, str]:
-    all_pages = list(pages(get_command(app), ["ccrtools"]))
+    all_pages = list(pages(get_command(app_of()), ["ccrtools"]))
     files = {ROOT / "man" / f"{'-'.join(page.words)}.1": man_page(page) for page in all_pages}
     return files | {ROOT / "docs/commands.md": reference(all_pages)}
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ccrtools.analysis.box_precision import LEAST_OVERLAP
 from ccrtools.analysis.cases import in_time_order
@@ -33,6 +32,8 @@ class Moment:
 def boxed_moments(
     boxes: Boxes, parts: Sequence[SourceResults], kind: str | None, count_absent: bool
 ) -> Iterator[Moment]:
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
     for frame, true in boxes.frames.items():
         if not (count_absent or any(frame in part.boxes for part in parts)):
             continue

@@ -8,11 +8,8 @@ from PIL import ExifTags, Image
 
 from ccrtools.errors import InputError
 from ccrtools.media.clock import JOINABLE_FORMATS
-from ccrtools.media.decoder import Decoder, Decoding
-from ccrtools.media.picture import Size
+from ccrtools.media.images import open_image
 from ccrtools.media.sources import is_still
-from ccrtools.media.stills import FORMATS
-from ccrtools.media.video import Video
 
 TURNED_ORIENTATIONS = (5, 6, 7, 8)
 
@@ -23,7 +20,7 @@ class Facts:
 
     seconds: float | None = None
     rate: float | None = None
-    size: Size | None = None
+    size: tuple[int, int] | None = None
     may_be_joined: bool = False
     """Whether it is of a kind whose clock jumps where files were joined, which its header knows nothing of."""
 
@@ -32,6 +29,8 @@ def facts_of(path: Path) -> Facts:
     """From the header alone, so a damaged or joined video's length may be wrong."""
     if is_still(path):
         return Facts(size=_size_of_still(path))
+    from ccrtools.media.decoder import Decoder, Decoding  # slow to import, and most labels need no video opened
+
     with closing(Decoder(str(path), Decoding())) as decoder:
         stream, geometry = decoder.stream, decoder.geometry
         width, height = round(decoder.codec.width * geometry.pixel_aspect), decoder.codec.height
@@ -45,13 +44,16 @@ def facts_of(path: Path) -> Facts:
 
 def frame_times(path: Path, frame: int, seconds: float) -> list[float]:
     """The times that records would have, until past that frame and that time, or to the end."""
+    from ccrtools.media.decoder import Decoding
+    from ccrtools.media.video import Video
+
     with closing(Video(str(path), Decoding())) as video:
         return video.times_until(frame, seconds)
 
 
-def _size_of_still(path: Path) -> Size:
+def _size_of_still(path: Path) -> tuple[int, int]:
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        with open_image(path) as image:
             exif = Image.Image.getexif(image)  # a PNG's own method decodes every pixel, to look for a late tag
             is_turned = exif.get(ExifTags.Base.Orientation) in TURNED_ORIENTATIONS and image.format != "TIFF"
             return (image.height, image.width) if is_turned else image.size

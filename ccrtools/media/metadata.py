@@ -16,8 +16,8 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from ccrtools.errors import InputError
+from ccrtools.media.images import open_image
 from ccrtools.media.sources import is_still
-from ccrtools.media.stills import FORMATS
 
 Stamp = dict[str, Any]
 """Any of `recorded` (ISO 8601), `camera`, and `maybe_utc` where the format leaves the time zone open."""
@@ -47,7 +47,7 @@ def stamp_of(path: str | Path) -> Stamp:
 
 def taken_at(path: str | Path) -> float | None:
     """Seconds on the camera's own clock, from EXIF, even if that clock was never set."""
-    with suppress(*DAMAGED), Image.open(path, formats=FORMATS) as image:
+    with suppress(*DAMAGED), open_image(path) as image:
         if taken := _exif_time(image.getexif()):
             return taken.replace(tzinfo=UTC).timestamp()
     return None
@@ -61,7 +61,7 @@ def _dated(moment: datetime | None, **more: Any) -> Stamp:
 
 
 def _still_stamp(path: str | Path) -> Stamp:
-    with Image.open(path, formats=FORMATS) as image:
+    with open_image(path) as image:
         return _exif_stamp(image.getexif())
 
 

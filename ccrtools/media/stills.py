@@ -1,7 +1,6 @@
 """Reading and writing single images."""
 
 import io
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +8,10 @@ from PIL import Image, ImageOps
 
 from ccrtools.errors import InputError, cause_of
 from ccrtools.files import written_whole
+from ccrtools.media.images import open_image
 from ccrtools.media.picture import Picture, Pixels
 from ccrtools.record_shape import MOST_PIXELS
 
-Image.MAX_IMAGE_PIXELS = MOST_PIXELS // 2  # Pillow warns from this size and refuses from twice this size
-warnings.filterwarnings("ignore", module="PIL")
-FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 CAUSES: dict[type, str] = {
     Image.UnidentifiedImageError: "not an image",
     Image.DecompressionBombError: f"over {MOST_PIXELS // 10**6} megapixels",
@@ -24,7 +21,7 @@ CAUSES: dict[type, str] = {
 def read_still(path: str | Path) -> Picture:
     """Upright by its EXIF tag, as 8-bit RGB. What is transparent becomes black."""
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        with open_image(path) as image:
             ImageOps.exif_transpose(image, in_place=True)
             return Picture.of(_rgb(image))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:

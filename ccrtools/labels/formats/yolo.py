@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
 from msgspec import Struct
 
 from ccrtools.errors import SetupError
@@ -133,6 +132,8 @@ def _dataset(found: Annotations, folder: Path) -> Dataset:
 
 def _yaml(document: Document) -> Any:
     """Every value stays text, so that a name such as 007 or No is not taken for something else."""
+    import yaml
+
     if len(document.data) > LARGEST_YAML:
         raise document.error(f"over {LARGEST_YAML >> 20} MB, so not a list of names. Check the path.")
     try:
