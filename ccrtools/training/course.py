@@ -85,25 +85,28 @@ def course_of(models: Path, role: str, plan: object, seed: int, runtime: Runtime
             elif any(path.is_dir() for path in home.iterdir()):
                 console.note(f"the checkpoints in {home} are for other labels or options, so this starts afresh")
         yield course
-        shutil.rmtree(home, ignore_errors=True)
+        for checkpoints in filter(Path.is_dir, home.iterdir()):
+            shutil.rmtree(checkpoints, ignore_errors=True)
 
 
 @contextmanager
 def _claimed(home: Path) -> Iterator[None]:
     """A training that leaves no checkpoint leaves no folder either."""
-    is_new = not home.parent.exists()
+    is_new, is_ours = not home.parent.exists(), False
     try:
         home.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise unwritable(home.parent, error) from error
-    with locked(home / "lock") as is_ours:
-        if not is_ours:
-            raise SetupError(f"{home.parent}: another training is writing this model. Give --models another folder.")
-        try:
+    try:
+        with locked(home / "lock") as is_ours:
+            if not is_ours:
+                raise SetupError(
+                    f"{home.parent}: another training is writing this model. Give --models another folder."
+                )
             yield
-        finally:
-            if not any(home.glob("*/*")):
-                shutil.rmtree(home, ignore_errors=True)
-            if is_new:
-                with suppress(OSError):
-                    home.parent.rmdir()
+    finally:
+        if is_ours and not any(home.glob("*/*")):
+            shutil.rmtree(home, ignore_errors=True)
+        if is_new:
+            with suppress(OSError):
+                home.parent.rmdir()
