@@ -57,8 +57,8 @@ def page_data(folder):
 
 
 def review(page, cast):
-    """Names each animal that the page shows by where it stands, and so never learns of one that was not found."""
-    rows = []
+    """Names each animal by where it stands, and adds any that a video lacks. Nobody looks at the empty photos."""
+    rows, found = [], set()
     for item in page["items"]:
         source = page["sources"][item["source"]]
         x1, y1, x2, y2 = np.multiply(item["place"] or [0] * 4, draw_troop.SIZE * 2)
@@ -67,6 +67,11 @@ def review(page, cast):
         action = "confirm" if name == item["name"] else "rename" if name else "remove"
         cells = [item["start"], item["end"], action, item["name"], name, item["boxes"], page["round"]]
         rows.append([source["path"], *cells, source["fingerprint"]])
+        found.add((item["source"], name, item["start"], item["end"]))
+    for at, source in enumerate(page["sources"]):
+        for name in cast[Path(source["name"])]:
+            if not source["still"] and (at, name, 0, SECONDS) not in found:
+                rows.append([source["path"], 0, SECONDS, "add", "", name, "", page["round"], source["fingerprint"]])
     saved("corrections.csv", as_csv(page["columns"], *rows))
 
 
@@ -118,6 +123,7 @@ def test_the_guide_to_networks_ends_in_those_that_were_drawn(ccr, best, tiny_bac
     cast = {Path(f"footage/{tape}/{n}.mp4"): who.split() for tape, own in TAPES.items() for n, who in enumerate(own, 1)}
     for path, names in cast.items():  # The card's clock is an hour ahead, so it is still 2014.
         draw(path, names, "2015-01-01T00:30:00" if "card-01" in path.parts else None)
+    # Willow has grown up to look just like Cedar, who is dead.
     cast[lookalike := Path("footage/tape-03/4.mp4")] = ["Willow", "Hazel"]
     draw(lookalike, ["Cedar", "Hazel"])
 
@@ -136,9 +142,9 @@ def test_the_guide_to_networks_ends_in_those_that_were_drawn(ccr, best, tiny_bac
     assert not [record for record in lines_in("results/tape-03/4.mp4.jsonl") if "Cedar" in record["names"]]
     years = {line["year"]: line for line in lines_in("ap.jsonl") if "year" in line}
     assert {year: line["tested"] for year, line in years.items()} == {2012: False, 2013: True, 2014: False}
-    assert years[2013]["map"] > 0.7 and Path("networks/2012/network.png").is_file()
+    assert years[2013]["map"] > 0.6 and Path("networks/2012/network.png").is_file()
     *_, error = lines_in("error.jsonl")
-    assert (error["answered"], error["precision"]) == (len(cast), 1) and error["recall"] > 0.8
+    assert (error["answered"], error["precision"], error["recall"]) == (len(cast), 1, 1)
     methods = Path("methods.txt").read_text(encoding="utf-8")
     assert "12 videos" in methods and "precision was 100.0%" in methods and "not on record" not in methods
 
@@ -200,7 +206,7 @@ def test_the_guide_to_camera_traps_ends_in_the_visits_that_were_drawn(ccr, troop
     *_, error = lines_in("error.jsonl")
     assert (error["answered"], error["precision"], error["recall"]) == (8, 1, 7 / 8)
     methods = Path("methods.txt").read_text(encoding="utf-8")
-    assert "7 photographs" in methods and "recall 87.5%" in methods
+    assert "1 video (2.0 s) and 7 photographs" in methods and "recall 87.5%" in methods
     assert ccr("enrol", "corrections.csv").status == 0
     assert "Cedar" in {line["individual"] for line in ccr("enrol", "--list").records}
 

@@ -3,7 +3,7 @@
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ccrtools.analysis.timeline import animals_in, is_animal
+from ccrtools.analysis.timeline import animal_regions, animals_in
 from ccrtools.labels.tags import STRANGER, UNKNOWN
 from ccrtools.records import Record, Region
 
@@ -25,7 +25,7 @@ def was_looked_at(record: Record) -> bool:
 
 def animals_of(record: Record) -> list[Animal]:
     """The named, then as many `unknown` as make up the count."""
-    regions = list(filter(is_animal, record.get("regions", ())))
+    regions = animal_regions(record)
     names: list[str] = record.get("names", [])
     scores: dict[str, float] = record.get("scores", {})
     animals = []

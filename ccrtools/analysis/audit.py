@@ -51,7 +51,9 @@ class AuditFigures:
     with_unknown: int
     """Answered stretches with an animal that could not be named. The intervals of precision allow for it."""
     out_of: int
-    """All the stretches and stills of the results."""
+    """The stretches and stills that the sample was drawn from."""
+    in_results: int
+    """Those of the results that were scored. If they are more, the figures hold for only a part of them."""
 
 
 def draw_stretches(sources: Iterable[SourceBouts], number: int, seed: int) -> tuple[list[Stretch], int]:
@@ -102,7 +104,7 @@ def audit_figures(answers_file: Path, sources: Iterable[SourceBouts]) -> AuditFi
         )
     each = {name: figures_of(said[:, [at]], seen[:, [at]], skipped, unsure) for at, name in enumerate(names)}
     counts = int((~skipped).sum()), int(skipped.sum()), len(audit.answers) - last, int(unsure.sum())
-    return AuditFigures(figures_of(said, seen, skipped, unsure), each, *counts, out_of)
+    return AuditFigures(figures_of(said, seen, skipped, unsure), each, *counts, audit.out_of or out_of, out_of)
 
 
 def figures_of(said: Flags, seen: Flags, skipped: Flags, unsure: Flags) -> Figures:

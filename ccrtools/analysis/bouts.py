@@ -149,7 +149,8 @@ class _Finder:
         levels = []
         for level in range(self._without_bout.max(initial=0) or 1):
             seen = np.flatnonzero(self._without_bout > level)
-            levels.append(self.runs(self._in_bouts(seen, confirmed, confirmed[:0])))
+            vouched = confirmed[:0] if level else confirmed  # for one animal, not for a stray beside it
+            levels.append(self.runs(self._in_bouts(seen, vouched, confirmed[:0])))
         firsts, lasts = map(np.concatenate, zip(*levels, strict=True))
         return firsts, lasts, np.zeros(len(firsts)), _within(confirmed, (firsts, lasts)) > 0
 
@@ -159,7 +160,7 @@ class _Finder:
 
     def _held(self, standing: Standing) -> Rows:
         """Hysteresis: the rows with a lower score that are joined to two or more named ones, and near one."""
-        named = standing.named[~np.isin(standing.named, standing.confirmed)]  # a person's times are not stretched
+        named = standing.named[~np.isin(standing.named, standing.added)]  # a person's times are not stretched
         held, time = standing.held, self.line.time
         if not (len(named) and len(held)):
             return held[:0]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ccrtools import console
-from ccrtools.analysis.timeline import animals_in, is_animal
+from ccrtools.analysis.timeline import AS_RUN, animal_regions, animals_in, group_regions, held_names
 from ccrtools.labels.corrections import (
     ADD,
     REJECT,
@@ -48,6 +48,11 @@ class Corrector:
         self._open_streams += 1
         return self._stream(records)
 
+    @property
+    def applied(self) -> list[Correction]:
+        """The rows that have met a record so far."""
+        return [one for one in self.corrections if one.place in self._used]
+
     def _stream(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
             if record["source"] not in self._schedules:
@@ -73,9 +78,7 @@ class Corrector:
         return [*(start for start, _ in pieces), max(one.end for one in own)], [*(rounds for _, rounds in pieces), []]
 
     def _report(self) -> None:
-        names = (
-            name for one in self.corrections if one.place in self._used for name in (one.predicted, one.individual)
-        )
+        names = (name for one in self.applied for name in (one.predicted, one.individual))
         if new := sorted({name for name in names if name.casefold() not in self._known}):
             console.note(f"{self.path}: names that the model does not know: {console.some(new)}.")
         unused = self._matched - self._used
@@ -98,6 +101,7 @@ def box_at(waypoints: Sequence[Waypoint], frame: int) -> list[float]:
 
 def _apply(record: Record, corrections: Sequence[Correction]) -> None:
     """One round. `reviewed` gains true for each name that a person vouched for, and false for each ruled out."""
+    record.setdefault(AS_RUN, (record.get("names", []), held_names(record, animals_in(record))))
     reviewed = record.get("reviewed", {})
     before = {*record.get("names", ()), *([STRANGER] if reviewed.get(STRANGER) else [])}
     verdicts = {one.ruled_out: False for one in corrections if one.ruled_out}
@@ -124,16 +128,18 @@ def _apply(record: Record, corrections: Sequence[Correction]) -> None:
     if located := record.get("locations"):
         moved = {one.individual: located[one.predicted] for one in corrections if one.predicted in located}
         record["locations"] = {name: place for name, place in (located | moved).items() if name in record["names"]}
-    if "count" in record or max(animals, len(after)) != animals_in(record):
-        record["count"] = max(animals, len(after))
+    animals = max(animals, len(after - {UNKNOWN}))  # an unknown may be the one that has a stray name in this frame
+    if "count" in record or animals != animals_in(record):
+        record["count"] = animals
 
 
 def _remove(record: Record, one: Correction, regions: list[Region], before: set[str]) -> bool:
     """Whether the record had that animal. An unnamed one that was given a place must have been found there."""
     if regions:
-        record["regions"] = [region for region in record["regions"] if not any(region is own for own in regions)]
+        others = [region for region in animal_regions(record) if not any(region is own for own in regions)]
+        record["regions"] = [*group_regions(record), *others]  # so that no weak detection takes its place
         return True
-    is_elsewhere = bool(one.boxes) and any(map(is_animal, record.get("regions", ())))
+    is_elsewhere = bool(one.boxes and animal_regions(record))
     return one.predicted in before or (
         one.predicted == UNKNOWN and animals_in(record) > len(before) and not is_elsewhere
     )
@@ -141,14 +147,14 @@ def _remove(record: Record, one: Correction, regions: list[Region], before: set[
 
 def _regions_of(record: Record, one: Correction, before: set[str], taken: list[Region]) -> list[Region]:
     """The reviewed animal: by its name, else the unnamed region at its place. Another's name is never taken."""
-    free = [region for region in record.get("regions", ()) if not any(region is other for other in taken)]
+    free = [region for region in animal_regions(record) if not any(region is other for other in taken)]
     if one.action == ADD:
         return []
     if named := [region for region in free if region.get("name") == one.predicted]:
         return named
     if one.individual in before - {STRANGER} and one.predicted != UNKNOWN:
         return []
-    unnamed = [region for region in free if not region.get("name") and is_animal(region)]
+    unnamed = [region for region in free if not region.get("name")]
     if not (unnamed and one.boxes):
         return unnamed if len(unnamed) == 1 and one.predicted == UNKNOWN else []
     shared = overlaps(np.array([box_at(one.boxes, record["frame"])]), np.array([r["box"] for r in unnamed], float))[0]

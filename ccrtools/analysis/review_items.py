@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ccrtools.analysis.bouts import SourceBouts
-from ccrtools.analysis.timeline import is_animal
+from ccrtools.analysis.bouts import Bout, SourceBouts, bouts_of
+from ccrtools.analysis.timeline import animal_regions
 from ccrtools.labels.corrections import Waypoint
 from ccrtools.labels.tags import NOT_NAMES
 from ccrtools.records import Record, Region
@@ -18,7 +18,7 @@ from ccrtools.records import Record, Region
 VIEWS = 4
 SHARED_FRAME_BONUS = 1.25
 """A view is this much better if its frame is to be decoded for another animal anyway."""
-MOST_WAYPOINTS = 16
+MOST_WAYPOINTS, MOST_GLIMPSES = 16, 3
 FLAW_WEIGHT, CARRIED_WEIGHT = 0.4, 0.05
 
 Sighting = tuple[Record, Region | None]
@@ -94,7 +94,7 @@ def items_of(source: SourceBouts, records: Sequence[Record]) -> list[Item]:
     """`records` are the source's, by frame."""
     times, taken = [record["time"] for record in records], set[int]()
     items: list[Item] = []
-    for bout in sorted(source.bouts, key=lambda bout: bout.individual in NOT_NAMES):
+    for bout in sorted(source.bouts or _glimpses(source, records), key=lambda bout: bout.individual in NOT_NAMES):
         first = bisect_left(times, bout.start)
         items += _followed(bout.individual, records[first : max(bisect_left(times, bout.end), first + 1)], taken)
     items = _rejoined(items)
@@ -110,6 +110,12 @@ def items_of(source: SourceBouts, records: Sequence[Record]) -> list[Item]:
         item.views = [view for view in views if view[1]] or views
         wanted.update(record["frame"] for record, _ in item.views)
     return items
+
+
+def _glimpses(source: SourceBouts, records: Sequence[Record]) -> list[Bout]:
+    """The surest sightings that were too brief for a bout. An animal may leave as a camera trap's clip begins."""
+    brief = next(bouts_of(records, min_length=0, max_gap=0)).bouts if source.doubtful else []
+    return sorted(brief, key=lambda bout: (-bout.certainty, bout.start - bout.end))[:MOST_GLIMPSES]
 
 
 def _followed(individual: str, records: Sequence[Record], taken: set[int]) -> Iterator[Item]:
@@ -131,7 +137,7 @@ def _followed(individual: str, records: Sequence[Record], taken: set[int]) -> It
 
 
 def _next_region(individual: str, record: Record, latest: Region | None, taken: set[int]) -> Region | None:
-    animals = [region for region in record.get("regions", ()) if is_animal(region)]
+    animals = animal_regions(record)
     own = [region for region in animals if region.get("name") == individual]
     if not own:
         kinds = Counter(region.get("kind") for region in animals)  # the body under a named face is no further animal

@@ -3,7 +3,7 @@
 import os
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,15 +19,29 @@ HOLD_SCORE = 0.3
 FAINTEST_ANIMAL = 0.2
 """`tri-id` does not look at a detection that scores less."""
 MOST_ANIMALS = 1000
+AS_RUN = "as_run"
+"""The key under which a corrected record keeps the model's own names and held names."""
 
 Rows = NDArray[np.int64]
 
 
-def is_animal(region: Region) -> bool:
-    """Whether a region stands for one animal, rather than a group or a detection too weak to have been looked at."""
-    if region.get("name") or (kind := region.get("kind")) == "animal":
-        return True
-    return kind != "group" and region.get("track", 0) is not None and region.get("score", 1) >= FAINTEST_ANIMAL
+def animal_regions(record: Record) -> list[Region]:
+    """Those that stand for one animal each.
+
+    A detection too weak to begin a track counts only in a frame with no other, which must not pass for empty.
+    """
+    found = [
+        region
+        for region in record.get("regions", ())
+        if region.get("name")
+        or region.get("kind") == "animal"
+        or (region.get("kind") != "group" and region.get("score", 1) >= FAINTEST_ANIMAL)
+    ]
+    return [region for region in found if region.get("name") or region.get("track", 0) is not None] or found
+
+
+def group_regions(record: Record) -> list[Region]:
+    return [region for region in record.get("regions", ()) if region.get("kind") == "group" and not region.get("name")]
 
 
 def animals_in(record: Record) -> int:
@@ -35,8 +49,16 @@ def animals_in(record: Record) -> int:
     count, regions = record.get("count", 0), record.get("regions", ())
     if len(regions) <= count:
         return count
-    kinds = [region.get("kind") for region in regions if is_animal(region)]
+    kinds = [region.get("kind") for region in animal_regions(record)]
     return max(count, len(kinds) if len(set(kinds)) < 2 else max(Counter(kinds).values()))
+
+
+def held_names(record: Record, animals: int) -> Sequence[str]:
+    """Those that do not pass, but could keep a bout going."""
+    names = record.get("names", ())
+    if 0 < animals <= len(names):  # every animal has a name already
+        return ()
+    return [name for name, score in record.get("scores", {}).items() if score >= HOLD_SCORE and name not in names]
 
 
 class _Marks:
@@ -44,7 +66,7 @@ class _Marks:
 
     def __init__(self) -> None:
         self.named, self.scores, self.held = array("I"), array("f"), array("I")
-        self.confirmed, self.rejected = array("I"), array("I")
+        self.confirmed, self.rejected, self.added = array("I"), array("I"), array("I")
 
 
 @dataclass(frozen=True)
@@ -56,6 +78,8 @@ class Standing:
     held: Rows
     confirmed: Rows
     rejected: Rows
+    added: Rows
+    """The confirmed rows that the model had not named."""
 
 
 class Timeline:
@@ -100,7 +124,8 @@ class Timeline:
 
     def standing(self, name: str) -> Standing:
         marks = self._marks.get(name) or _Marks()
-        rows = [np.array(own, np.int64) for own in (marks.named, marks.held, marks.confirmed, marks.rejected)]
+        kinds = marks.named, marks.held, marks.confirmed, marks.rejected, marks.added
+        rows = [np.array(own, np.int64) for own in kinds]
         scores = np.asarray(marks.scores)
         if self._rows is not None:
             scores = scores[np.argsort(self._rows[rows[0]])]
@@ -129,12 +154,22 @@ class Timeline:
                 own = marks[name]
                 own.named.append(row)
                 own.scores.append(scores.get(name, 1))
-            if not 0 < animals <= len(names):  # else every animal has a name already
-                for name, score in scores.items():
-                    if score >= HOLD_SCORE and name not in names:
-                        marks[name].held.append(row)
             if "reviewed" in record:
-                for name, is_there in record["reviewed"].items():
-                    (marks[name].confirmed if is_there else marks[name].rejected).append(row)
+                self._note_review(record, row)
+            else:
+                for name in held_names(record, animals):
+                    marks[name].held.append(row)
             row += 1
         return sources, frames, times, untils, counts
+
+    def _note_review(self, record: Record, row: int) -> None:
+        """Hysteresis goes by what the model said, so that a decision on one bout leaves the others as they were."""
+        named, held = record.get(AS_RUN, ((), ()))
+        for name in held:
+            if record["reviewed"].get(name, True):
+                self._marks[name].held.append(row)
+        for name, is_there in record["reviewed"].items():
+            own = self._marks[name]
+            (own.confirmed if is_there else own.rejected).append(row)
+            if is_there and name not in named:
+                own.added.append(row)

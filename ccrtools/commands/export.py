@@ -68,7 +68,6 @@ def export(
 
 def _methods(results: Results, joining: Joining, answers: Path | None, models: Path, out: Path | None) -> None:
     from ccrtools.analysis.audit import audit_figures
-    from ccrtools.labels.corrections import read_corrections
     from ccrtools.outputs.methods import methods_text
     from ccrtools.outputs.provenance import watched
     from ccrtools.outputs.tables import write_output
@@ -78,7 +77,7 @@ def _methods(results: Results, joining: Joining, answers: Path | None, models: P
     sources = list(joining.bouts(files))
     if not any(source.covered for source in sources):
         raise SetupError("the input has no results, so there is nothing to describe.")
-    made.reviewed = len(read_corrections(results.corrections)) if results.corrections else 0
+    made.corrections = results.corrector.applied if results.corrector else []
     audit = audit_figures(answers, sources) if answers else None
     write_output([methods_text(made, sources, (joining.min_length, joining.max_gap), audit).encode()], out)
 

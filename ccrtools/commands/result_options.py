@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ from ccrtools.records import Record
 
 if TYPE_CHECKING:
     from ccrtools.analysis.bouts import SourceBouts
+    from ccrtools.analysis.correcting import Corrector
     from ccrtools.stages.inputs import Records
 
 
@@ -25,17 +27,20 @@ class Results:
         Path | None, Option(metavar="FILE", help="Corrections from `review`. They override only what was reviewed.")
     ] = None
 
+    @cached_property
+    def corrector(self) -> "Corrector | None":
+        if self.corrections is None:
+            return None
+        from ccrtools.analysis.correcting import Corrector
+
+        return Corrector(self.corrections)
+
     def files(self, needs: str = "names", instead: str = "") -> "list[Records]":
         """Each input on its own. `instead` is another key that will do."""
         from ccrtools.stages.inputs import record_inputs
 
-        if self.corrections is None:
-            return record_inputs(self.inputs, needs, instead)
-        from ccrtools.analysis.correcting import Corrector
-
-        corrector = Corrector(self.corrections)
-        files = record_inputs(self.inputs, needs, instead)
-        return [replace(given, records=corrector.corrected(given.records)) for given in files]
+        corrector, files = self.corrector, record_inputs(self.inputs, needs, instead)
+        return [replace(given, records=corrector.corrected(given.records)) for given in files] if corrector else files
 
     def records(self, needs: str = "names") -> Iterator[Record]:
         return (record for given in self.files(needs) for record in given.records)

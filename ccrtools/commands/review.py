@@ -42,7 +42,6 @@ def review(
     """
     from ccrtools.analysis.audit import draw_stretches
     from ccrtools.analysis.spool import Spool
-    from ccrtools.labels.corrections import read_corrections
     from ccrtools.labels.moved import Moved
     from ccrtools.outputs.audit_page import write_audit
     from ccrtools.outputs.references import References
@@ -61,5 +60,5 @@ def review(
             console.note(f"the results have only {out_of} stretches, so all are in the audit.")
         write_audit(out, stretches, out_of, places, references, spool.names)
     else:
-        earlier = read_corrections(results.corrections) if results.corrections else []
+        earlier = results.corrector.corrections if results.corrector else []
         write_review(out, sources, spool, places, references, earlier, decode.reading())

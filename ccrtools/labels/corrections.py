@@ -127,18 +127,31 @@ def _undoes(later: Correction, one: Correction) -> bool:
 def _corrected(tags: Tags, corrections: list[Correction]) -> Tags:
     marks = [interval for interval in tags.intervals if interval.individual == PARTIAL]
     animals = [interval for interval in tags.intervals if interval.individual != PARTIAL]
-    there, absent = [], []
+    there, absent, doubtful = [], [], {}
     timed: list[Interval | Correction] = [*animals, *corrections]
     for start, end, holding in pieces_of(timed):
         who = Counter(one.individual for one in holding if isinstance(one, Interval))
         who = Counter({name: number if name in NOT_NAMES else 1 for name, number in who.items()})
         ruled_out: set[str] = set()
         for own in rounds_of([one for one in holding if isinstance(one, Correction)]):
+            if any(_may_count_twice(one, who) for one in own):
+                doubtful[start] = start, end, Counter([PARTIAL])
             who = _after(who, own)
             ruled_out |= {one.ruled_out for one in own if one.ruled_out}
         there.append((start, end, who))
         absent.append((start, end, Counter(ruled_out - set(who) - set(NOT_NAMES))))
+    marks += [] if Interval(PARTIAL) in marks else _joined(list(doubtful.values()))
     return replace(tags, intervals=marks + _joined(there), absences=tags.absences + _joined(absent))
+
+
+def _may_count_twice(one: Correction, who: Counter[str]) -> bool:
+    """Whether the tags may have the reviewed animal under another word, as a person's own tags may."""
+    is_name = one.individual not in ("", *NOT_NAMES)
+    if is_name and who[one.individual]:
+        return one.predicted == UNKNOWN and who[UNKNOWN] > 0
+    if not one.individual or who[one.predicted]:
+        return False
+    return (who[UNKNOWN] if is_name and one.action == ADD else who.total()) > 0
 
 
 def _after(who: Counter[str], corrections: Sequence[Correction]) -> Counter[str]:

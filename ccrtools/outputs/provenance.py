@@ -2,15 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from ccrtools.errors import SetupError
+from ccrtools.labels.corrections import Correction
+from ccrtools.manifest import Json
 from ccrtools.networks.cards import CARD_TYPES
 from ccrtools.networks.model_file import checksum_of, read_card_of
-from ccrtools.outputs.methods import Provenance
 from ccrtools.records import Record
 from ccrtools.stages.inputs import Records
+
+
+@dataclass
+class Provenance:
+    models: dict[str, Json] = field(default_factory=dict)
+    """By role: the card, or only its `id` where the model is not at hand."""
+    settings: Json | None = None
+    versions: list[Json] = field(default_factory=list)
+    steps: set[int] = field(default_factory=set)
+    """Between neighbouring records, in frames."""
+    learnt_from: set[str] = field(default_factory=set)
+    """The sources that a model was trained or validated on."""
+    corrections: list[Correction] = field(default_factory=list)
+    """Those that met a record."""
 
 
 def watched(files: Sequence[Records], models: Path) -> tuple[Provenance, list[Records]]:
@@ -25,12 +40,12 @@ def watched(files: Sequence[Records], models: Path) -> tuple[Provenance, list[Re
     made.versions = list({str(own): own for own in made.versions}.values()) if made.settings else []
 
     def card_of(role: str, model: str) -> dict:
+        with suppress(SetupError, KeyError):  # first, since a manifest does not list a gallery's photos
+            if (own := read_card_of(models, role, CARD_TYPES[role])).id == model:
+                return asdict(own) | {"sha256": checksum_of(models, role)}
         for manifest in manifests:
             if (card := manifest.made["models"].get(role, {})).get("id") == model:
                 return card
-        with suppress(SetupError, KeyError):
-            if (own := read_card_of(models, role, CARD_TYPES[role])).id == model:
-                return asdict(own) | {"sha256": checksum_of(models, role)}
         return {"id": model}
 
     def noting(records: Iterator[Record]) -> Iterator[Record]:
@@ -41,6 +56,8 @@ def watched(files: Sequence[Records], models: Path) -> tuple[Provenance, list[Re
                     made.models[role] = card_of(role, model)
                 if made.models[role]["id"] != model:
                     raise SetupError(f"{record['source']}: is from another {role} model. Describe each model alone.")
+            if "used_for" in record:
+                made.learnt_from.add(record["source"])
             if previous.get("source") == record["source"] and previous.get("until") == record.get("time"):
                 made.steps.add(record["frame"] - previous["frame"])
             yield (previous := record)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ccrtools import console
 from ccrtools.analysis.correcting import box_at
 from ccrtools.analysis.spool import Spool
-from ccrtools.analysis.timeline import animals_in, is_animal
+from ccrtools.analysis.timeline import animal_regions, animals_in, group_regions
 from ccrtools.errors import InputError, SetupError
 from ccrtools.files import check_unused, source_stem
 from ccrtools.labels.tags import SLACK_SECONDS
@@ -155,7 +155,7 @@ class _Painter:
 
 def _marks_of(record: Record) -> list[Mark]:
     """The regions, and the locations of those who are named in a group."""
-    regions = [region for region in record.get("regions", ()) if is_animal(region) or region.get("kind") == "group"]
+    regions = [*group_regions(record), *animal_regions(record)]
     marks = [Mark(region["box"], region.get("name"), region.get("track"), region.get("kind", "")) for region in regions]
     boxed = {mark.name for mark in marks}
     located = record.get("locations", {}).items()

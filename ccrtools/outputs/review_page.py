@@ -53,7 +53,7 @@ def write_review(
         for done, frame in enumerate(with_pixels(records, reading, lambda record: record["needs"]), 1):
             _save(page, frame)
             advance(frame.record["number"] / len(sources), done)
-        if lacking := [source.source for source in sources if source.bouts and source.source not in plan.pictured]:
+        if lacking := [s.source for s in sources if (s.bouts or s.doubtful) and s.source not in plan.pictured]:
             console.fail(f"{console.some(lacking, 3)}: not found, so shown without pictures. Find it with --videos.")
         items = sorted(plan.items, key=lambda item: (item["reviewed"], item["certainty"], item["start"] - item["end"]))
         colours = colours_of([*spool.names, *references.everyone(())])
@@ -87,7 +87,7 @@ class _Plan:
         place, wanted = self._places.get(source.source), defaultdict[int, _Wanted](_Wanted)
         scenes = {}
         for item in items_of(source, records):
-            entry = self._entry(item)
+            entry = self._entry(item) | {"brief": not source.bouts}
             for view, shown in zip(item.views, entry["views"], strict=True):
                 wanted[view[0]["frame"]].crops.append((_region_of(view, item.individual), shown))
             scenes[item.best[0]["frame"]] = item.best[0]

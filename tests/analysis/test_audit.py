@@ -46,6 +46,32 @@ def test_precision_and_recall_are_those_counted_by_hand(capsys):
     assert (cedar.precision, cedar.recall.value, figures.answered, figures.out_of) == (None, 0, 5, 5)
 
 
+def test_eval_ap_gives_them_for_each_individual_and_then_for_all(ccr):
+    audited("Ash", "Ash;Cedar", "Cedar", "Birch", None)
+    ash, birch, cedar, everyone = ccr("eval-ap", "--labels", "answers.csv", given=RECORDS).records
+    assert (ash["individual"], ash["precision"], ash["precision_cases"], ash["recall"]) == ("Ash", 1, 2, 1)
+    assert birch["precision_interval"] == pytest.approx(list(binomtest(1, 2).proportion_ci()), abs=1e-4)
+    assert (cedar["precision"], cedar["precision_interval"], cedar["recall"]) == (None, None, 0)
+    assert [everyone[key] for key in ("precision", "recall", "answered", "not_reached")] == [3 / 4, 3 / 5, 4, 1]
+
+
+def test_eval_ap_scores_the_bouts_as_they_were_corrected_and_joined(ccr):
+    def overall(*options):
+        last = ccr("eval-ap", "--labels", "answers.csv", *options, given=RECORDS).records[-1]
+        return last["precision"], last["recall"]
+
+    audited("Ash", "Ash;Cedar", "", "Birch", "Ash")
+    Path("fixes.csv").write_text("video,start,end,action,predicted,individual\na.mp4,3,6,rename,Birch,Cedar")
+    assert [overall(), overall("--corrections", "fixes.csv")] == [(4 / 5, 4 / 5), (1, 1)]
+    assert overall("--max-gap", 3) == (4 / 6, 4 / 5)
+
+
+@pytest.mark.parametrize("options", [("--by", "year"), ("--labels", "answers.csv"), ("--out", "answers.csv")])
+def test_eval_ap_scores_an_audit_alone_and_never_writes_over_it(ccr, options):
+    audited("Ash")
+    assert ccr("eval-ap", "--labels", "answers.csv", *options, given=RECORDS).is_refusal("answers.csv")
+
+
 def test_stopping_early_costs_nothing_but_skipping_widens_the_intervals(capsys):
     stopped = audited("Ash", "Ash;Birch", None, None, None)
     assert (stopped.skipped, stopped.not_reached, capsys.readouterr().err) == (0, 3, "")

@@ -119,3 +119,12 @@ def test_the_table_reads_back_from_another_folder(ccr):
     (tags,) = Labels([Path("tables/bouts.csv")]).tags()
     assert tags.path == Path("a.mp4") and tags.overrun(10) is None
     assert tags.at(np.array([0.2, 5]), ["Ash"]).count.tolist() == [1, -1]
+
+
+@pytest.mark.parametrize(
+    ("lane", "score", "expected"), [(".....", 0.3, "unknown"), ("AAAAA", 0.3, "Ash"), (".....", 0.1, "")]
+)
+def test_detections_too_weak_for_a_track_count_only_where_the_frame_would_pass_for_empty(ccr, lane, score, expected):
+    weak = {"box": [90, 20, 130, 70], "kind": "body", "score": score, "track": None, "name": None}
+    records = [record | {"regions": [*record["regions"], weak]} for record in filmed(lane, tracked=True)]
+    assert [name for *_, name in spans(ccr("bouts", given=records))] == [expected]

@@ -152,6 +152,47 @@ def test_laid_over_tags_they_leave_the_rest_as_it_was():
     assert set(second.intervals) == {Interval("partial"), Interval("Ash", 0, 1)}
 
 
+@pytest.mark.parametrize(
+    ("tagged", "row", "count"),
+    [
+        ("Ash", "confirm,unknown,", -1),
+        ("Ash", "confirm,Birch,", -1),
+        ("stranger", "rename,Ash,stranger", -1),
+        ("unknown", "add,,Ash", -1),
+        ("Ash unknown", "rename,unknown,Ash", -1),
+        ("Ash", "rename,unknown,Ash", 1),
+        ("Ash", "add,,Birch", 2),
+        ("", "confirm,Ash,", 1),
+    ],
+)
+def test_over_a_persons_own_tags_no_animal_is_counted_twice(tagged, row, count):
+    tags = Tags(Path("a.mp4"), "a.mp4", [Interval(name, 0, 2) for name in tagged.split()])
+    (laid,) = laid_over([tags], read_corrections(written(f"a.mp4,0,1,{row}")))
+    assert laid.at(np.array([0.5, 1.5]), ["Ash", "Birch"]).count.tolist() == [count, len(tagged.split())]
+
+
+@pytest.mark.parametrize(
+    ("lanes", "row", "changes"),
+    [
+        (["aaaAAAaaaa.."], "0,1,confirm,Ash,", {}),
+        (["?????.......", "??.........."], "0,1,confirm,unknown,", {}),
+        (["??A??A??...."], "0,1.6,confirm,unknown,", {}),
+        (["AAAAAAAaaaaa", "???????....?"], "0,2.4,rename,unknown,Cedar", {"unknown": "Cedar"}),
+    ],
+)
+def test_a_decision_on_one_bout_leaves_the_others_as_they_were(ccr, lanes, row, changes):
+    before = [found[1:] for found in rows_of(ccr("bouts", given=filmed(*lanes)))]
+    expected = sorted((start, end, changes.get(name, name)) for start, end, name in before)
+    assert corrected(ccr, filmed(*lanes), f"a.mp4,{row}") == expected
+
+
+def test_a_weak_detection_does_not_take_the_place_of_an_animal_that_was_removed(ccr):
+    records = filmed("AAAAA", tracked=True)
+    for record in records:
+        record["regions"].append({"box": [90, 20, 130, 70], "kind": "body", "score": 0.3, "track": None})
+    assert corrected(ccr, records, "a.mp4,0,1,remove,Ash,") == [("", "", "")]
+
+
 def test_named_boxes_are_those_that_a_later_round_left_standing():
     fixes = written(
         "a.mp4,0,1,confirm,Ash,Ash,5 1 2 3 4,1",

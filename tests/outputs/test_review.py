@@ -122,6 +122,17 @@ def test_an_animal_is_added_by_dragging_on_the_timeline_of_a_video_with_no_bouts
     assert bouts_after(ccr, records, saved(tab)) == [(pytest.approx(2, abs=0.21), pytest.approx(4, abs=0.01), "Birch")]
 
 
+def test_a_video_with_only_a_glimpse_of_an_animal_is_shown_and_confirming_it_makes_it_count(ccr, tab):
+    records = filmed("A.........")
+    assert rows_of(ccr("bouts", given=records)) == [("a.mp4", 0, 0.2, "partial")]
+    made(ccr, records)
+    opened(tab)
+    assert tab.inner_text("#title") == "Ash" and "too brief" in tab.inner_text("#facts")
+    press(tab, "c")
+    assert bouts_after(ccr, records, saved(tab)) == [(0, 0.2, "Ash")]
+    assert [item["name"] for item in made(ccr, filmed("A...BBBBBB"), out="other")["items"]] == ["Birch"]
+
+
 def test_only_the_rows_in_sight_are_in_the_page(ccr, tab):
     shutil.move("a.mp4", "gone.mp4")
     outcome = ccr("review", "--min-length", 0, "--max-gap", 0, given=filmed("A." * 2000))

@@ -223,6 +223,7 @@ function show() {
   for (const id of ["confirm", "rename", "reject", "remove"]) $(id).disabled = !item;
   $("title").replaceChildren(item ? nameOf(item.name) : source.name);
   const facts = item && [source.name, placeOf(item), item.track === null ? "" : `track ${item.track}`, certaintyOf(item) && `certainty ${certaintyOf(item)}`];
+  if (item?.brief) facts.push("too brief to count unless you confirm or rename it");
   $("facts").textContent = item ? facts.filter(Boolean).join(" · ") : `${itemsBySource[currentSource()].length} bouts`;
   $("verdict").replaceChildren(item ? verdictOf(item) : "");
   $("added").replaceChildren(...added().filter(([, one]) => one.source === currentSource()).map(([key, one]) =>
