@@ -55,7 +55,7 @@ def write_review(
             advance(frame.record["number"] / len(sources), done)
         if lacking := [s.source for s in sources if (s.bouts or s.doubtful) and s.source not in plan.pictured]:
             console.fail(f"{console.some(lacking, 3)}: not found, so shown without pictures. Find it with --videos.")
-        items = sorted(plan.items, key=lambda item: (item["reviewed"], item["certainty"], item["start"] - item["end"]))
+        items = sorted(plan.items, key=_urgency)
         colours = colours_of([*spool.names, *references.everyone(())])
         individuals = [references.entry(name, page) for name in references.everyone(spool.names)]
         for entry in individuals:
@@ -87,7 +87,7 @@ class _Plan:
         place, wanted = self._places.get(source.source), defaultdict[int, _Wanted](_Wanted)
         scenes = {}
         for item in items_of(source, records):
-            entry = self._entry(item) | {"brief": not source.bouts}
+            entry = self._entry(item, is_brief=not source.bouts)
             for view, shown in zip(item.views, entry["views"], strict=True):
                 wanted[view[0]["frame"]].crops.append((_region_of(view, item.individual), shown))
             scenes[item.best[0]["frame"]] = item.best[0]
@@ -122,7 +122,7 @@ class _Plan:
                     "number": len(self.sources) - 1,
                 }
 
-    def _entry(self, item: Item) -> Entry:
+    def _entry(self, item: Item, is_brief: bool) -> Entry:
         best, region = item.best
         like = item.likeliest() if item.individual in NOT_NAMES else item.individual
         entry = {"source": len(self.sources), "name": item.individual, "start": item.start, "end": item.end}
@@ -130,6 +130,7 @@ class _Plan:
             "track": item.track,
             "certainty": round(item.certainty, SCORE_DECIMALS),
             "reviewed": item.reviewed,
+            "brief": is_brief,
             "like": like,
             "match": self._references.match((region or {}).get("match"), like, self._page),
             "boxes": boxes_cell(item.waypoints()),
@@ -137,6 +138,11 @@ class _Plan:
             "place": region and "width" in best and _shares(region["box"], best),
             "views": [{"time": record["time"]} for record, _ in item.views],
         }
+
+
+def _urgency(item: Entry) -> tuple[bool, bool, float, float]:
+    """A glimpse comes early however sure its name, since it is lost unless someone decides."""
+    return item["reviewed"], not item["brief"], item["certainty"], item["start"] - item["end"]
 
 
 def _region_of(view: Sighting, individual: str) -> Region | None:

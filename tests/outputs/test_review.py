@@ -130,7 +130,9 @@ def test_a_video_with_only_a_glimpse_of_an_animal_is_shown_and_confirming_it_mak
     assert tab.inner_text("#title") == "Ash" and "too brief" in tab.inner_text("#facts")
     press(tab, "c")
     assert bouts_after(ccr, records, saved(tab)) == [(0, 0.2, "Ash")]
-    assert [item["name"] for item in made(ccr, filmed("A...BBBBBB"), out="other")["items"]] == ["Birch"]
+    shutil.copy("a.mp4", "b.mp4")
+    both = filmed("C...??????", source="b.mp4") + records
+    assert [item["name"] for item in made(ccr, both, out="both")["items"]] == ["Ash", "unknown"]
 
 
 def test_only_the_rows_in_sight_are_in_the_page(ccr, tab):
