@@ -22,10 +22,9 @@ format:
 manual:
     .venv/bin/python docs/make_manual.py
 
-# Speed beside the yardstick; footage is kept in WORK
-throughput work:
-    examples/setup.sh benchmark
-    .venv/bin/python benchmarks/throughput.py {{work}}
+# All the speed figures, on the GPU if there is one; footage is kept in WORK
+speed work:
+    benchmarks/speed.sh {{work}}
 
 # Tracking beside ByteTrack
 tracking work:

@@ -1,6 +1,7 @@
 """Where in a results folder each source is mirrored. A file keeps its place however it is spelt, and when it moves."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -56,7 +57,7 @@ def keyed(found: Found, roots: dict[str, str]) -> dict[str, tuple[str, int]]:
     sources: dict[str, tuple[str, int]] = {}
     for place, listed in found.sources.items():
         root = next(root for root in innermost if place.startswith(root))
-        if sources.setdefault(key := roots[root] + place[len(root) :].replace(":", "_"), listed) != listed:
+        if sources.setdefault(key := roots[root] + re.sub(r"[:\\]", "_", place[len(root) :]), listed) != listed:
             raise SetupError(f"{sources[key][0]} and {listed[0]} would share a result. Leave one of them out.")
     return sources
 

@@ -42,9 +42,6 @@ Models = Annotated[Path, Option(envvar="CCRTOOLS_MODELS", metavar="DIR", help="T
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="Also write images and their records to this new or empty folder.")
 ]
-OutFiles = Annotated[
-    Path | None, Option(metavar="DIR", help="Write a file for each source to this new or empty folder instead.")
-]
 OutFile = Annotated[Path | None, Option(metavar="FILE", help="Write to this file, in place of standard output.")]
 Videos = Annotated[Path | None, Option(metavar="DIR", help="Look here for footage that has moved.")]
 MinLength = Annotated[

@@ -29,6 +29,6 @@ def _lines(rows: Iterable[Sequence[Cell]]) -> Iterator[bytes]:
     writer = csv.writer(line := io.StringIO(), lineterminator="\n")
     for row in rows:
         writer.writerow([as_cell(cell) if isinstance(cell, str) else cell for cell in row])
-        yield line.getvalue().encode()
+        yield line.getvalue().encode(errors="backslashreplace")  # a file that failed for a name that is not UTF-8
         line.seek(0)
         line.truncate()

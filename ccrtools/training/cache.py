@@ -78,8 +78,8 @@ class CacheFolder:
             with locked(pixels.with_suffix(".lock"), -1):
                 if kept := _kept(pixels, notes):
                     console.note(f"using the {order.what} that are already in {self.folder}")
-                    for source, reason in kept["failures"]:
-                        console.fail(reason, [source])
+                    for reason in dict.fromkeys(kept["failures"]):
+                        console.fail(reason)
                     pixels.touch()
                 else:
                     kept = self._fill(order, capacity, fill, pixels)
@@ -110,7 +110,7 @@ class CacheFolder:
         finally:
             draft.unlink(missing_ok=True)
         self._make_way(0, pixels)
-        failures = list(islice(console.state.reasons.items(), earlier_failures, None))
+        failures = list(islice(console.state.reasons.values(), earlier_failures, None))
         return {"bytes": size_in_bytes(pixels), "failures": failures, "result": result}
 
     def _make_way(self, needed: int, own: Path) -> None:
@@ -122,8 +122,9 @@ class CacheFolder:
                 with locked(entry.with_suffix(".lock")) as is_idle, suppress(OSError):  # Windows keeps an open file
                     if is_idle:
                         path.unlink()
-                        entry.with_suffix(".json").unlink(missing_ok=True)
                         excess -= held[path][0]
+                        for ending in (".json", ".lock"):
+                            entry.with_suffix(ending).unlink(missing_ok=True)
 
     def _failure(self, cause: str) -> SetupError:
         return SetupError(f"{self.folder}: cannot hold the sample cache ({cause}). Use --cache, or a lower --cache-gb.")

@@ -155,7 +155,8 @@ def _cropped(frames: Iterable[Frame]) -> Iterator[Portrait]:
     for problem, sources in unclear.items():
         console.fail(
             f"{console.some(sources)}: {problem} found, so left out. "
-            "Give named boxes or, for photos that are already cropped, --whole-frame."
+            "Give named boxes or, for photos that are already cropped, --whole-frame.",
+            sources,
         )
 
 

@@ -2,6 +2,7 @@ import hashlib
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,17 @@ def test_a_failure_is_logged_with_its_reason_and_every_reader_is_told(ccr, archi
     before = written_at()
     shutil.copy(clips[0], archive / "text.mp4")
     assert "cut off" in ccr(*RUN).err and redone(before) == ["results/text.mp4.jsonl"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
+def test_awkward_file_names_fail_alone_or_get_a_result_of_their_own(ccr, archive, clips):
+    for name in (os.fsdecode(b"\xe9t\xe9.mp4"), "x" * 250 + ".mp4", "manifest/a.mp4", "12:30.mp4", "a\nb.mp4"):
+        (archive / name).parent.mkdir(exist_ok=True)
+        shutil.copy(clips[0], archive / name)
+    assert "10 of 11 files done, 1 failed" in ccr(*RUN).err and len(results_in("results")) == 10
+    for command in (["run", "--status"], ["bouts"], ["export", "--format", "csv"], ["export", "--format", "methods"]):
+        outcome = ccr(*command, "results")
+        assert outcome.status == 1 and outcome.out
 
 
 def test_results_are_read_after_a_move_with_or_without_their_footage(ccr, archive):
