@@ -25,27 +25,28 @@ from synthetic import NAMES, STEP, lines
 sys.path.append(str(HERE.parent / "examples"))
 import draw_troop
 
-RATE, SHOT_SECONDS, SHOTS = 25, 4, 30
+SHOT_SECONDS, SHOTS = 4, 30
+TRAP_RATE = 12  # few frames to a clip, so that the cost of each file counts for more
 STALL_SECONDS = 60
 
 
-def footage(work: Path, size: tuple[int, int]) -> tuple[Path, list[list]]:
-    """Two minutes of the drawn troop at 25 frames a second, with a key frame each second; and who is in it when."""
-    path, rng, tags = work / f"troop-{size[1]}p.mp4", np.random.default_rng(0), []
+def footage(work: Path, size: tuple[int, int], rate: int) -> tuple[Path, list[list]]:
+    """Two minutes of the drawn troop with a key frame each second; and who is in it when."""
+    path, rng, tags = work / f"troop-{size[1]}p{rate}.mp4", np.random.default_rng(0), []
     shots = [list(draw_troop.shot(rng)) for _ in range(SHOTS)]
     for number, shot in enumerate(shots):
         tags += [[number * SHOT_SECONDS, (number + 1) * SHOT_SECONDS, name] for name in shot[0][1]]
     if not path.exists():
         with av.open(draft := path.with_suffix(".draft.mp4"), "w") as container:
-            options = {"preset": "veryfast", "g": str(RATE), "sc_threshold": "0"}
-            stream = container.add_stream("libx264", RATE, options, width=size[0], height=size[1])
+            options = {"preset": "veryfast", "g": str(rate), "sc_threshold": "0"}
+            stream = container.add_stream("libx264", rate, options, width=size[0], height=size[1])
             for shot in shots:
                 frames = [
                     av.VideoFrame.from_image(image).reformat(*size, "yuv420p", dst_colorspace="ITU709")
                     for image, _ in shot
                 ]
-                for step in range(SHOT_SECONDS * RATE):
-                    (frame := frames[step * len(frames) // (SHOT_SECONDS * RATE)]).pts = None
+                for step in range(SHOT_SECONDS * rate):
+                    (frame := frames[step * len(frames) // (SHOT_SECONDS * rate)]).pts = None
                     container.mux(stream.encode(frame))
             container.mux(stream.encode())
         draft.rename(path)
@@ -53,15 +54,15 @@ def footage(work: Path, size: tuple[int, int]) -> tuple[Path, list[list]]:
 
 
 def run_command(work: Path) -> list:
-    """With a model of the default preset and size."""
+    """With the quickstart's model."""
     if not (work / "troop/train.csv").exists():
         draw_troop.film(work / "troop", "train", videos=6, shots=15)
-    trained(work / "models", "ccr", "ccr", work / "troop/train.csv")
+    trained(work / "models", "ccr", "ccr", work / "troop/train.csv", "--count-width", 320)
     return ["run", "--models", work / "models", "--quiet"]
 
 
 def memory(work: Path) -> Iterator[dict]:
-    run, (video, _) = run_command(work), footage(work, (1280, 720))
+    run, (video, _) = run_command(work), footage(work, (1280, 720), TRAP_RATE)
     for minutes in (6, 60):
         copy_packets(video, long := work / "long.mp4", repeats=minutes // 2)
         yield {"minutes": minutes, "peak_mb": measured([*run, long]).peak_mb}
@@ -74,16 +75,16 @@ def memory(work: Path) -> Iterator[dict]:
 
 
 def clips(work: Path, count: int = 2000) -> Iterator[dict]:
-    run, (video, _) = run_command(work), footage(work, (1280, 720))
+    run, (video, _) = run_command(work), footage(work, (1280, 720), TRAP_RATE)
     seconds = SHOTS * SHOT_SECONDS
     for folder in ("clips", "results-long", "results-clips"):
         shutil.rmtree(work / folder, ignore_errors=True)
     for number in range(count):
         (path := work / f"clips/camera{number // 100}/{number % 100}.mp4").parent.mkdir(parents=True, exist_ok=True)
-        copy_packets(video, path, RATE, first=number % seconds * RATE)
-    copy_packets(video, work / "long.mp4", count * RATE, -(-count // seconds))
+        copy_packets(video, path, TRAP_RATE, first=number % seconds * TRAP_RATE)
+    copy_packets(video, work / "long.mp4", count * TRAP_RATE, -(-count // seconds))
     rates = {
-        name: count * RATE / measured([*run, work / source, "--results", work / f"results-{name}"]).seconds
+        name: count * TRAP_RATE / measured([*run, work / source, "--results", work / f"results-{name}"]).seconds
         for name, source in (("long", "long.mp4"), ("clips", "clips"))
     }
     yield {f"{name}_frames_a_second": round(rate) for name, rate in rates.items()} | {
@@ -121,7 +122,7 @@ def resume(work: Path, count: int = 50_000) -> Iterator[dict]:
 
 def training(work: Path) -> Iterator[dict]:
     """One epoch: memory does not depend on their number."""
-    (video, tags), folder = footage(work, (1920, 1080)), work / "ten-hours"
+    (video, tags), folder = footage(work, (1920, 1080), 25), work / "ten-hours"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     with (folder / "tags.csv").open("w", newline="") as file:

@@ -24,6 +24,9 @@ FOLDER_RECORDS = "records.jsonl"
 UNFINISHED_RECORDS = ".records.unfinished"
 STANDARD_INPUT_NAME = "standard input"
 LONGEST_LINE_BYTES = 16 << 20
+MOST_ANIMALS = 1000
+FAINTEST_ANIMAL = 0.2
+"""A detection that scores less is neither named nor counted."""
 TIME_DECIMALS = SCORE_DECIMALS = 6
 MADE_BY = {
     "cam": "ccrtools count",

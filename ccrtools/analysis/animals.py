@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from ccrtools.analysis.timeline import animal_regions, animals_in
 from ccrtools.labels.tags import STRANGER, UNKNOWN
-from ccrtools.records import Record, Region
-
-MOST_ANIMALS = 1000
+from ccrtools.records import MOST_ANIMALS, Record, Region
 
 
 class Animal(NamedTuple):

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools.analysis.timeline import Rows, Standing, Timeline
+from ccrtools.labels.spans import Span, union
 from ccrtools.labels.tags import NOT_NAMES, OPEN_END_SECONDS, PARTIAL, SLACK_SECONDS, STRANGER, UNKNOWN, Interval, Tags
 from ccrtools.media.sources import is_still
 from ccrtools.records import Record
@@ -18,7 +19,6 @@ from ccrtools.records import Record
 HOLD_SECONDS = 3.0
 """How far from a named frame a lower score can keep the bout going."""
 
-Span = tuple[float, float]
 Runs = tuple[Rows, Rows]
 """The first and the last row of each."""
 
@@ -78,14 +78,8 @@ class SourceBouts:
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """The same time, as spans that neither touch nor overlap."""
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start <= joined[-1][1] + SLACK_SECONDS:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
-        else:
-            joined.append((start, end))
-    return joined
+    """Records' times are rounded, so spans that all but touch are one."""
+    return union(spans, SLACK_SECONDS)
 
 
 def bouts_of(

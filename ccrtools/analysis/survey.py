@@ -9,11 +9,12 @@ from functools import cache
 from pathlib import Path
 
 from ccrtools import console
-from ccrtools.analysis.bouts import SourceBouts
+from ccrtools.analysis.bouts import Bout, SourceBouts
 from ccrtools.errors import SetupError
 from ccrtools.labels.deployments import Deployments
 from ccrtools.labels.origins import Origin, Stamps, cameras_of, origins_of, starts_of
 from ccrtools.labels.sources_table import SourcesTable
+from ccrtools.labels.tags import UNKNOWN
 from ccrtools.media.sources import sources_in
 
 
@@ -28,7 +29,7 @@ def survey_of(
     found: Iterable[SourceBouts], table: SourcesTable | None, stamps: Stamps, deployments: Deployments | None
 ) -> Survey:
     """With deployments, footage that lies beside the input but is not in it is added, as not processed."""
-    if not (found := list(found)):
+    if not (found := list(map(_with_glimpses, found))):
         raise SetupError("there are no records in the input. Check the stage before this one.")
     origins = origins_of((own.source for own in found), table, stamps)
     deployed = {trap.camera.casefold(): trap.camera for trap in deployments.traps} if deployments else {}
@@ -53,6 +54,13 @@ def survey_of(
     missing = [source for source in missing if _likeness(source, placed[source]) not in moved]
     found += [SourceBouts(source, [], [], [], None) for source in missing]
     return Survey(found, {own.source: placed[own.source] for own in found})
+
+
+def _with_glimpses(found: SourceBouts) -> SourceBouts:
+    """A clip whose only sighting is too brief to trust its name still had a visitor."""
+    if found.bouts:
+        return found
+    return replace(found, bouts=[Bout(UNKNOWN, *span, certainty=0, reviewed=False) for span in found.doubtful])
 
 
 def _omitted(sources: Iterable[str], table: SourcesTable | None, deployed: Container[str]) -> list[str]:

@@ -12,13 +12,10 @@ from numpy.typing import NDArray
 
 from ccrtools.errors import SetupError
 from ccrtools.labels.tags import SLACK_SECONDS
-from ccrtools.records import Record, Region, require
+from ccrtools.records import FAINTEST_ANIMAL, MOST_ANIMALS, Record, Region, require
 
 HOLD_SCORE = 0.3
 """A name that no longer passes keeps its bout going while it scores this much."""
-FAINTEST_ANIMAL = 0.2
-"""`tri-id` does not look at a detection that scores less."""
-MOST_ANIMALS = 1000
 AS_RUN = "as_run"
 """The key under which a corrected record keeps the model's own names and held names."""
 

@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -151,8 +151,7 @@ class _Route:
             "decoder": self.sample.decoder,
         }
         models = {
-            card.role: {"id": card.id, "sha256": checksum_of(self.compute.models, card.role)}
-            | {key: value for key, value in asdict(card).items() if key not in ("used_for", "photos")}
+            card.role: {"id": card.id, "sha256": checksum_of(self.compute.models, card.role)} | card.summary()
             for card in self._cards()
         }
         return {"settings": {name: value for name, value in settings.items() if value is not None}, "models": models}

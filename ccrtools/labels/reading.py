@@ -17,7 +17,7 @@ from ccrtools.labels.inputs import read_input
 from ccrtools.labels.listing import Annotations, Asked, Listing
 from ccrtools.labels.reviewed import fingerprint_cell
 from ccrtools.labels.spans import closed, combined
-from ccrtools.labels.table import respelt
+from ccrtools.labels.table import at_hand, respelt
 from ccrtools.labels.tags import PARTIAL, Interval, Tags
 from ccrtools.media.facts import Facts
 from ccrtools.media.sources import is_still
@@ -118,15 +118,23 @@ class Labels:
 
     def _find_footage(self) -> None:
         listings = [listing for found in self._files for listing in found.listings.values()]
-        paths = [*(listing.path for listing in listings), *(one.file.path for one in self._corrections)]
-        places = self._asked.moved.find(paths)
+        reviewed = {one.file for one in self._corrections}
+        names = {file.path.name for file in reviewed}
+        twins = {(p.name, fingerprint_cell(p)): p for one in listings if (p := one.path).name in names and at_hand(p)}
+        places = {
+            f.path: twins[key]
+            for f in reviewed
+            if (key := (f.path.name, f.fingerprint)) in twins and not at_hand(f.path)
+        }
+        paths = [*(listing.path for listing in listings), *(file.path for file in reviewed)]
+        places |= self._asked.moved.find(path for path in paths if path not in places)
         for listing in listings:
             if listing.path not in places and self._asked.moved.folder:
                 self._files[0].warnings[f"not found under {self._asked.moved.folder}."].append(listing.listed_as)
             listing.path = places.get(listing.path, listing.path)
         moved = {
             file: replace(file, path=places[file.path])
-            for file in {one.file for one in self._corrections}
+            for file in reviewed
             if places.get(file.path, file.path) != file.path
             and file.fingerprint in ("", fingerprint_cell(places[file.path]))
         }

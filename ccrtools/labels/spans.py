@@ -13,11 +13,11 @@ from ccrtools.labels.tags import NOT_NAMES, OPEN_END_SECONDS, PARTIAL, STRANGER,
 Span = tuple[float, float]
 
 
-def union(spans: Iterable[Span]) -> list[Span]:
+def union(spans: Iterable[Span], slack: float = 0.0) -> list[Span]:
     """The same time, as spans in order that neither touch nor overlap."""
     joined: list[Span] = []
     for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
+        if joined and start <= joined[-1][1] + slack:
             joined[-1] = joined[-1][0], max(end, joined[-1][1])
         else:
             joined.append((start, end))

@@ -1,7 +1,7 @@
 """Cards: what each kind of model file says about its weights."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ccrtools.errors import SetupError
@@ -31,6 +31,13 @@ class AnyCard:
     def role(self) -> str:
         """The file's name, and its key in a record's `models`."""
         raise NotImplementedError
+
+    def summary(self) -> dict[str, Any]:
+        """For a manifest: without the fingerprints, and with only the names of any photos."""
+        fields = {key: value for key, value in asdict(self).items() if key != "used_for"}
+        return fields | (
+            {"photos": [{"name": photo["name"]} for photo in fields["photos"]]} if "photos" in fields else {}
+        )
 
     def use_of(self, source: str) -> str | None:
         """Whether a file, under any name, was used in training or validation."""

@@ -13,7 +13,8 @@ from ccrtools.analysis.associations import Groups, Matrix, Network
 from ccrtools.analysis.social import Society
 from ccrtools.analysis.windows import Mask, Windows
 from ccrtools.files import safe_name
-from ccrtools.outputs.tables import Cell, write_table
+from ccrtools.media.sources import NOT_FOOTAGE
+from ccrtools.outputs.tables import Cell, write_output, write_table
 
 INDICES = ("sri", "hwi")
 
@@ -28,6 +29,7 @@ def write_edges(society: Society, out: Path | None = None) -> None:
 def save_society(society: Society, out: Path) -> None:
     from ccrtools.outputs.network_plot import plot_network, ring_order
 
+    write_output([], out / NOT_FOOTAGE)
     order = ring_order(np.sum([network.together for network in society.networks.values()], axis=0))
     top = max(np.nanmax(network.index("sri")) for network in society.networks.values())
     for label, network in society.networks.items():

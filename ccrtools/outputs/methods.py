@@ -101,8 +101,6 @@ def _model(role: str, card: Json) -> str:
         return f"Each {card['kind']} was found by {DETECTORS[card['arch']]}, trained on boxes ({details})."
     names = [photo["name"] for photo in card.get("photos", ()) if photo["name"]]
     photos = f"{_many(len(names), 'photograph')} of {_many(len(set(names)), 'individual')}"
-    if not names:
-        photos = f"photographs {_blank('how many; give the same model as --models')}"
     how = f"by comparison with {photos}" if card["is_gallery"] else f"by a network trained on {photos}"
     if card["is_gallery"]:
         how += f", using a network {'trained on some of them' if card['taught'] else 'that was not trained on them'}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ccrtools.errors import SetupError
@@ -40,9 +40,9 @@ def watched(files: Sequence[Records], models: Path) -> tuple[Provenance, list[Re
     made.versions = list({str(own): own for own in made.versions}.values()) if made.settings else []
 
     def card_of(role: str, model: str) -> dict:
-        with suppress(SetupError, KeyError):  # first, since a manifest does not list a gallery's photos
+        with suppress(SetupError, KeyError):
             if (own := read_card_of(models, role, CARD_TYPES[role])).id == model:
-                return asdict(own) | {"sha256": checksum_of(models, role)}
+                return own.summary() | {"sha256": checksum_of(models, role)}
         for manifest in manifests:
             if (card := manifest.made["models"].get(role, {})).get("id") == model:
                 return card

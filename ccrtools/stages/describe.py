@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ccrtools.networks.gallery import Describer
 from ccrtools.networks.matcher import Embeddings
-from ccrtools.records import Record, Region, regions_of
+from ccrtools.records import FAINTEST_ANIMAL, Record, Region, regions_of
 from ccrtools.stages.frame import Frame, frame_batches
 from ccrtools.stages.pieces import with_piece_ends
 from ccrtools.stages.recognise import CROPS_A_FRAME
@@ -14,7 +14,6 @@ DESCRIPTION = "\0description"
 """The key under which a region holds its description, inside this process only."""
 REPEAT = "\0repeat"
 """Likewise, marks a region that is so soon after the last described one of its track that it would add nothing."""
-LEAST_SCORE = 0.2
 FIRST_VIEWS, SECONDS_APART = 3, 0.45
 
 
@@ -31,7 +30,7 @@ def regions_described(record: Record, kind: str) -> list[Region]:
         for region in regions_of(record, kind)
         if REPEAT not in region
         and not region.get("carried")
-        and region.get("score", 1) >= LEAST_SCORE
+        and region.get("score", 1) >= FAINTEST_ANIMAL
         and region.get("track", 0) is not None
     ]
 

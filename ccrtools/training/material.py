@@ -83,9 +83,9 @@ def groupings_of(origins: Mapping[str, Origin]) -> Groupings:
     if len(cameras) == len(origins) and len(set(cameras.values())) >= ENOUGH_GROUPS["cameras"]:
         groupings["cameras"] = cameras
     if origins and (not groupings or all(origin.start for origin in origins.values())):
-        groupings["days"] = {
-            source: str(start.date()) for source, start in starts_of(origins, "a split by day").items()
-        }
+        starts_of(origins, "a split by day")
+        periods = {source: origin.period or str(origin.start)[:4] for source, origin in origins.items()}
+        groupings["days" if min(map(len, periods.values())) == len("2000-01-01") else "dates"] = periods
     return groupings
 
 

@@ -14,7 +14,7 @@ from ccrtools.records import Record
 from ccrtools.training.samples import Rows
 
 SHARE, MOST_SHARE = 0.18, 0.35
-ENOUGH_GROUPS = {"cameras": 3, "days": 2, "folders": 4, "videos": 4, "blocks of time": 2}
+ENOUGH_GROUPS = {"cameras": 3, "days": 2, "dates": 2, "folders": 4, "videos": 4, "blocks of time": 2}
 BLOCKS = 6
 GUARD_SECONDS = 1.0
 TRIES = 300
@@ -69,7 +69,7 @@ def _groupings(records: Sequence[Record], blocks_a_run: int, told: Groupings) ->
     sources = [record["source"] for record in records]
     folders = [str(Path(source).parent) for source in sources]
     yield from ((kind, [groups[source] for source in sources]) for kind, groups in told.items())
-    if "days" not in told:
+    if not told.keys() & {"days", "dates"}:
         yield "folders", folders
     if not any(map(is_still, set(sources))):
         yield "videos", sources

@@ -72,6 +72,11 @@ def test_a_bout_has_its_own_time_and_runs_on_into_the_next_part(ccr):
     ]
 
 
+def test_a_clip_with_one_glimpse_is_an_unidentified_visit_and_never_empty(ccr):
+    outcome = ccr("captures", *sources("a.mp4,C1,2024-03-01 10:00:00,"), given=filmed("..A..", step=1))
+    assert outcome.out.splitlines()[1].startswith(b"unknown,C1,2024-03-01 10:00:02")
+
+
 def test_a_capture_is_reviewed_if_any_of_it_was(ccr):
     records = trapped("1.jpg", "01 10:00", "AB", "S77") + trapped("2.jpg", "01 10:01", "A", "S77")
     review = table("review.csv", "video,start,end,action,predicted,individual", "2.jpg,,,confirm,Ash,Ash")

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from barcodes import encode
 from results import filmed, photographed, rows_of
 
 from ccrtools.analysis.correcting import Corrector
@@ -203,3 +204,13 @@ def test_named_boxes_are_those_that_a_later_round_left_standing():
     assert {frame: [(t.box, t.individual) for t in own] for frame, own in boxes.frames.items()} == {
         10: [((1, 2, 3, 4), "Birch")]
     }
+
+
+def test_corrections_and_tags_of_one_video_are_read_together_after_the_project_has_moved(ccr):
+    Path("footage").mkdir()
+    cell = fingerprint_cell(encode("footage/a.mp4"))
+    Path("t.csv").write_text("video,start,end,individual\nfootage/a.mp4,0,2,Ash\n")
+    rows = f"video,start,end,action,predicted,individual,fingerprint\n/old/footage/a.mp4,1,2,add,,Birch,{cell}\n"
+    Path("c.csv").write_text(rows)
+    outcome = ccr("labels", "t.csv", "c.csv", "--videos", "footage")
+    assert outcome.status == 0 and b"footage/a.mp4,1,2,Birch" in outcome.out and b"/old" not in outcome.out

@@ -17,6 +17,7 @@ from ccrtools.labels.spans import combined
 from ccrtools.labels.table import beside
 from ccrtools.labels.tags import PARTIAL, UNKNOWN, Interval
 from ccrtools.media.sources import is_still
+from ccrtools.records import MOST_ANIMALS
 
 BOX = ("bbox x", "bbox y", "bbox width", "bbox height")
 PLAIN = ["observation id", "observation level", "observation type", "scientific name", "count", "classified by"]
@@ -25,7 +26,6 @@ PLAIN += ["timestamp", "file path", "file name", "file mediatype"]
 COLUMNS: dict[str, list[str]] = {"individual": ["individual id"]} | {column: [] for column in PLAIN}
 OBSERVATIONS, MEDIA = [("observation id", "deployment id", "observation type")], [("media id", "file path")]
 TYPES = ("animal", "unknown", "blank", "human", "vehicle", "unclassified")
-MOST_ANIMALS = 1000
 MISSING = ("NA", "NaN", "nan")
 """The standard's own words for an empty cell, so NA cannot be a name here."""
 
