@@ -1,16 +1,22 @@
 """Pretrained weights from the Hugging Face hub. Only training and `doctor --fetch` ever come here."""
 
-import os
 from pathlib import Path
 
 import timm
-from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import (
+    constants,
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    logging,
+    try_to_load_from_cache,
+)
 
 from ccrtools import console
 from ccrtools.errors import SetupError, cause_of
 
 WEIGHTS = "model.safetensors"
-ANSWER_SECONDS = 5  # the hub's own client would go on trying for minutes
+CONNECT_SECONDS = 5  # the hub's own client would go on trying for minutes
 
 
 def cache_folder() -> Path:
@@ -26,10 +32,10 @@ def fetched(name: str) -> Path:
     """The network is tried only if the cache lacks the weights."""
     if path := cached(name):
         return path
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    repository = _repository(name)
+    logging.set_verbosity_error()
+    repository, patience = _repository(name), (CONNECT_SECONDS, constants.HF_HUB_ETAG_TIMEOUT)  # a mirror may be slow
     try:
-        get_hf_file_metadata(hf_hub_url(repository, WEIGHTS), timeout=ANSWER_SECONDS)
+        get_hf_file_metadata(hf_hub_url(repository, WEIGHTS), timeout=patience)  # type: ignore[arg-type]
         console.note(f"fetching {name} into {cache_folder()}")
         return Path(hf_hub_download(repository, WEIGHTS))
     except Exception as error:  # the hub's errors share no base class

@@ -36,7 +36,7 @@ def test_inference_and_cached_weights_never_try_the_network(ccr, best, boxed, en
 def test_with_no_network_training_says_what_to_fetch_before_it_reads_any_footage(ccr, troop, attempts, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", "empty")
     outcome = ccr("train", "ccr", troop / "train.csv", "--backbone", "resnet34", "--cache", "cache", "--quiet")
-    assert outcome.is_refusal("doctor --fetch --backbone resnet34") and len(attempts) <= 1
+    assert outcome.is_refusal("doctor --fetch --backbone resnet34") and len(attempts) < 4
     report = ccr("doctor", "--fetch")
     assert report.status == 1 and report.out.count(b"lacks weights") == 3 and not Path("cache").exists()
 

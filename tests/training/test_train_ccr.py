@@ -96,9 +96,8 @@ def test_a_rejected_name_is_taught_as_wrong_and_says_nothing_of_the_others():
 
 
 def test_tags_for_another_cut_of_a_video_are_refused(ccr, troop, tiny_backbone):
-    heading = "Observation id,Media file,Total length,FPS,Subject,Behavior,Behavior type,Start (s),Stop (s)"
-    Path("b.csv").write_text(f"{heading}\n1,day1.mp4,99,6,Ash,seen,STATE,0,2\n")
-    options = ("--videos", troop / "train", "--tagged", "everyone", "--backbone", tiny_backbone)
+    Path("b.csv").write_text("video,start,end,individual,video length\nday1.mp4,0,2,Ash,99\n")
+    options = ("--videos", troop / "train", "--backbone", tiny_backbone)
     outcome = ccr("train", "ccr", "b.csv", *options)
     assert (
         outcome.status == 2 and "99 s in the labels, 24 s in the video" in outcome.err and "other copies" in outcome.err

@@ -116,4 +116,4 @@ def test_the_papers_sizes_are_vgg16s_and_give_a_loss(arch, millions):
 )
 def test_a_table_that_cannot_teach_is_one_line_and_leaves_no_model(ccr, table, command, rows, words):
     table.write_text(f"image,x1,y1,x2,y2\n{rows}")
-    assert ccr("train", command, table).is_refusal(*words) and not Path("ccr-models").exists()
+    assert ccr("train", command, table, "--quiet").is_refusal(*words) and not Path("ccr-models").exists()

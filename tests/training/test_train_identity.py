@@ -77,4 +77,4 @@ def test_what_cannot_train_is_one_line(ccr, photos, troop):
     assert ccr("train", "identity", photos, "--channels", "object").is_refusal("tri-attention")
     assert ccr("train", "identity", photos, "--arch", "nonesuch").is_refusal("nonesuch")
     assert ccr("train", "identity", troop / "train.csv").is_refusal("named boxes")
-    assert ccr("train", "identity", photos, "--val", photos, "--arch", "resnet18").is_refusal("--val")
+    assert ccr("train", "identity", photos, "--val", photos, "--arch", "resnet18", "-q").is_refusal("--val")
