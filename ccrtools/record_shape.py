@@ -1,63 +1,61 @@
 """What the known keys of a record may hold. Any other key passes, unless it is nested absurdly deep."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Required, TypedDict
 
-from msgspec import Meta, Struct, ValidationError, convert
+from msgspec import DecodeError, Meta, ValidationError, convert, json
 
 MOST_PIXELS = 250_000_000
 MOST_NESTING = 32
+BACKSLASH = ord("\\")
 
 Index = Annotated[int, Meta(ge=0, lt=1 << 40)]
 Side = Annotated[int, Meta(gt=0, lt=MOST_PIXELS)]
 Seconds = Annotated[float, Meta(ge=0, lt=1e9)]
 Coordinate = Annotated[float, Meta(gt=-1e9, lt=1e9)]
 Text = Annotated[str, Meta(min_length=1)]
-NONE: Any = None
-"""A default that costs nothing to make. Unlike an optional type, it does not let a null through."""
 
 
-class _Imaged(Struct, kw_only=True, gc=False):
-    image: Text = "-"
+class _Imaged(TypedDict, total=False):
+    image: Text
 
 
-class _Region(_Imaged, kw_only=True):
-    box: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
-    kind: str = ""
-    name: str | None = None
-    score: float = 0
-    flaws: list[Any] = NONE
-    scores: dict[str, float] = NONE
-    track: Index | None = None
-
-    def __post_init__(self) -> None:
-        x1, y1, x2, y2 = self.box
-        if x1 >= x2 or y1 >= y2:
-            raise ValueError
+class _Region(_Imaged, total=False):
+    box: Required[Annotated[list[Coordinate], Meta(min_length=4, max_length=4)]]
+    kind: str
+    name: str | None
+    score: float
+    flaws: list[Any]
+    scores: dict[str, float]
+    track: Index | None
+    carried: Any
 
 
-class _Location(_Region, kw_only=True):
-    point: tuple[Coordinate, Coordinate]
+class _Location(_Region):
+    point: Annotated[list[Coordinate], Meta(min_length=2, max_length=2)]
 
 
-class _Record(_Imaged, kw_only=True):
-    source: Text
-    frame: Index
-    count: Index = 0
-    time: Seconds = 0
-    until: Seconds = 0
-    width: Side = 1
-    height: Side = 1
-    cam: _Imaged = NONE
-    used_for: Literal["training", "validation"] = "training"
-    models: dict[str, Text] = NONE
-    regions: list[_Region] = NONE
-    scores: dict[str, float] = NONE
-    names: list[str] = NONE
-    reviewed: dict[str, bool] = NONE
-    locations: dict[str, _Location] = NONE
+class _Record(_Imaged, total=False):
+    source: Required[Text]
+    frame: Required[Index]
+    count: Index
+    time: Seconds
+    until: Seconds
+    width: Side
+    height: Side
+    last: Any
+    looked: Any
+    cam: _Imaged
+    used_for: Literal["training", "validation"]
+    models: dict[str, Text]
+    regions: list[_Region]
+    scores: dict[str, float]
+    names: list[str]
+    reviewed: dict[str, bool]
+    locations: dict[str, _Location]
 
 
+_DECODER = json.Decoder(_Record)
 _WANTED = {
     "a path": ("source", "image"),
     "a whole number from 0": ("frame", "count"),
@@ -78,24 +76,41 @@ def check_shape(record: Any, line: bytes) -> None:
     """ValueError says what is wrong with the record that was on the line."""
     try:
         convert(record, _Record)
+        key = _key_at_fault(record, line)
     except ValidationError as error:
         if type(record) is not dict or "source" not in record or "frame" not in record:
             raise ValueError("is not a record with `source` and `frame`") from None
         key = re.findall(r" - at `\$\.(\w+)", str(error))[-1]
-        if key not in ("frame", "count", "width", "height") or type(record[key]) is not float or record[key] % 1:
-            wanted = next(words for words, keys in _WANTED.items() if key in keys)
-            raise ValueError(f"has `{key}` that is not {wanted}") from None
+    if key in ("frame", "count", "width", "height") and type(record[key]) is float and record[key] % 1 == 0:
         record[key] = int(record[key])  # as pandas and R may write them
         check_shape(record, line)
-    if b"\\u0000" in line and "\0" in _paths_in(record):
-        raise ValueError("has a path with a null character")
-    if line.count(b"[") + line.count(b"{") > MOST_NESTING and _is_too_deep(record):
+    elif key:
+        raise ValueError(f"has `{key}` that is not {next(words for words, keys in _WANTED.items() if key in keys)}")
+    elif line.count(b"[") + line.count(b"{") > MOST_NESTING and _is_too_deep(record):
         raise ValueError(f"is nested more than {MOST_NESTING} deep")
 
 
-def _paths_in(record: Any) -> str:
-    imaged = (record, record.get("cam", {}), *record.get("regions", ()))
-    return "".join([record["source"], *(own.get("image", "") for own in imaged)])
+def known_keys_in(line: bytes) -> Any:
+    """Twice as quick as reading a whole record and checking it. None if anything is amiss."""
+    try:
+        record = _DECODER.decode(line if line.isascii() else line.decode())  # or damage in a skipped key would pass
+    except (DecodeError, RecursionError, UnicodeDecodeError):
+        return None
+    return None if _key_at_fault(record, line) else record
+
+
+def _key_at_fault(record: Any, line: bytes) -> str | None:
+    """What types cannot say: that a box has an inside, and that a path has no null character."""
+    for region in record.get("regions", ()):
+        x1, y1, x2, y2 = region["box"]
+        if x1 >= x2 or y1 >= y2 or "\0" in region.get("image", ""):
+            return "regions"
+    if "locations" in record and _key_at_fault({"regions": record["locations"].values()}, b""):
+        return "locations"
+    if BACKSLASH in line:
+        paths = {"source": record["source"], "image": record.get("image"), "cam": record.get("cam", {}).get("image")}
+        return next((key for key, path in paths.items() if "\0" in (path or "")), None)
+    return None
 
 
 def _is_too_deep(record: Any) -> bool:

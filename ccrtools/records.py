@@ -13,7 +13,7 @@ import orjson
 
 from ccrtools import console
 from ccrtools.errors import InputError, OutputClosed, SetupError, cause_of
-from ccrtools.record_shape import check_shape
+from ccrtools.record_shape import check_shape, known_keys_in
 
 Record = dict[str, Any]
 Region = dict[str, Any]
@@ -48,13 +48,18 @@ def parse_record(line: bytes) -> Record:
     return record
 
 
-def read_stream(stream: IO[bytes], name: str, folder: Path | None = None) -> Iterator[Record]:
+def read_stream(stream: IO[bytes], name: str, folder: Path | None = None, is_lean: bool = False) -> Iterator[Record]:
     """Records line by line. A bad line is reported and passed over; a bad first line means the wrong input.
 
-    `image` paths that are relative to `folder` are made usable from the working directory.
+    `image` paths that are relative to `folder` are made usable from the working directory. A lean reading is for
+    a command that passes no record on and reads no pixels: it may leave out the keys that ccrtools does not know.
     """
     any_good = False
     for number, line in enumerate(iter(partial(stream.readline, LONGEST_LINE_BYTES), b""), 1):
+        if is_lean and (record := known_keys_in(line)):
+            any_good = True
+            yield record
+            continue
         if len(line) == LONGEST_LINE_BYTES:
             raise InputError(f"{name}, line {number}: longer than {LONGEST_LINE_BYTES >> 20} MB, so not a record.")
         try:
@@ -70,10 +75,10 @@ def read_stream(stream: IO[bytes], name: str, folder: Path | None = None) -> Ite
             yield with_image_paths(record, partial(_beside, folder)) if folder and b'"image"' in line else record
 
 
-def read_file(path: str | Path) -> Iterator[Record]:
+def read_file(path: str | Path, is_lean: bool = False) -> Iterator[Record]:
     try:
         with Path(path).open("rb") as stream:
-            yield from read_stream(stream, str(path), Path(path).parent)
+            yield from read_stream(stream, str(path), Path(path).parent, is_lean)
     except OSError as error:
         raise InputError(f"{path}: {cause_of(error)}. Check the path.") from error
 
@@ -83,10 +88,10 @@ def _beside(folder: Path, image: str) -> str:
     return image if Path(image).is_file() and not (folder / image).is_file() else os.path.normpath(folder / image)
 
 
-def read_standard_input() -> Iterator[Record]:
+def read_standard_input(is_lean: bool = False) -> Iterator[Record]:
     if sys.stdin is None or sys.stdin.isatty():
         raise SetupError("no input. Name videos, images, folders or .jsonl files, or pipe records in.")
-    return read_stream(sys.stdin.buffer, STANDARD_INPUT_NAME)
+    return read_stream(sys.stdin.buffer, STANDARD_INPUT_NAME, is_lean=is_lean)
 
 
 def with_image_paths(record: Record, moved: Callable[[str], str]) -> Record:

@@ -5,6 +5,7 @@ from conftest import run_command
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ccrtools.record_shape import known_keys_in
 from ccrtools.records import LONGEST_LINE_BYTES
 
 GOOD = b'{"source": "a.mp4", "frame": 0}\n'
@@ -58,8 +59,9 @@ def test_a_mangled_line_gives_its_own_record_or_a_message_and_spares_its_neighbo
     outcome = run_command("frames", given=GOOD + mangled + b"\n" + GOOD)
     good = json.loads(GOOD)
     assert outcome.records == ([good, good] if outcome.status else [good, json.loads(mangled), good])
-    for command in ("track", "bouts"):
-        assert run_command(command, given=mangled).status in (0, 1, 2)
+    assert all(run_command(command, given=mangled).status in (0, 1, 2) for command in ("track", "bouts"))
+    if lean := known_keys_in(mangled):
+        assert outcome.status == 0 and lean.keys() >= json.loads(mangled).keys() & record.keys()
 
 
 @given(st.dictionaries(st.sampled_from(["source", "time", "width", "height", "cam", "regions", "scores", "x"]), values))

@@ -82,10 +82,10 @@ class Ranking:
 
 
 def _average_precision(true: Floats, false: Floats, missed: Floats | float) -> Floats:
-    found = true.cumsum(-1)
-    precision = found / np.maximum(found + false.cumsum(-1), 1e-12)
+    found, retrieved = true.cumsum(-1), (true + false).cumsum(-1)
+    np.divide(found, retrieved, out=found, where=retrieved > 0)
     with np.errstate(invalid="ignore"):
-        return (precision * true).sum(-1) / (true.sum(-1) + missed)
+        return np.vecdot(found, true) / (true.sum(-1) + missed)
 
 
 class Resampler:

@@ -45,7 +45,7 @@ def associations(
     grouping = Grouping(window, by, study.table, study.read_roster())
     truth = labelling.tags(labels) if labels else None
     if not (tables := [Path(given) for given in results.inputs or () if holds_labels(given)]):
-        society = grouping.of_records(results.files(), joining.bouts, truth)
+        society = grouping.of_records(results.files(is_lean=True), joining.bouts, truth)
     elif len(tables) < len(results.inputs or ()):
         raise SetupError(f"{tables[0]}: labels cannot be mixed with records. Make those a table with `ccrtools bouts`.")
     elif results.corrections:

@@ -24,7 +24,7 @@ def bouts(
     from ccrtools.outputs.label_table import write_label_table
 
     results.check_out(out)
-    found = joining.bouts(results.files())
+    found = joining.bouts(results.files(is_lean=True))
     if summary:
         write_summary(found, out)
     else:

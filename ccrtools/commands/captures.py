@@ -45,7 +45,7 @@ def captures(
         check_unused(out)
     table, roster = study.table, study.read_roster()
     deployed = read_deployments(deployments) if deployments else None
-    files = results.files()
+    files = results.files(is_lean=True)
     stamps = {source: stamp for given in files for source, stamp in given.stamps.items()}
     survey = survey_of(joining.bouts(files), table, stamps, deployed)
     found = captures_in(survey, independence, roster, deployed.traps if deployed else ())

@@ -61,10 +61,12 @@ def eval_ap(
     if answers := [path for path in labels or () if path.is_file() and is_answers(path)]:
         if labels != answers[:1] or boxes or by or plot:
             raise SetupError(f"{answers[0]}: an audit is scored alone. Leave out other labels, --by and --plot.")
-        write_output(map(line_of, audit_report(audit_figures(answers[0], joining.bouts(results.files())))), out)
+        write_output(
+            map(line_of, audit_report(audit_figures(answers[0], joining.bouts(results.files(is_lean=True))))), out
+        )
         return
     truth = labelling.tags(labels) if labels else [], labelling.boxes(boxes) if boxes else []
-    files = results.files("scores") if labels else results.files("regions", "locations")
+    files = results.files(*(("scores", "") if labels else ("regions", "locations")), is_lean=True)
     lines, evaluations = report(files, Scoring(*truth, kind, every_listed, models, by, study.table), (out, plot))
     write_output(map(line_of, lines), out)
     if plot:

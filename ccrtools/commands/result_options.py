@@ -35,11 +35,11 @@ class Results:
 
         return Corrector(self.corrections)
 
-    def files(self, needs: str = "names", instead: str = "") -> "list[Records]":
-        """Each input on its own. `instead` is another key that will do."""
+    def files(self, needs: str = "names", instead: str = "", is_lean: bool = False) -> "list[Records]":
+        """Each input on its own. `instead` is another key that will do; for `is_lean`, see `read_stream`."""
         from ccrtools.stages.inputs import record_inputs
 
-        corrector, files = self.corrector, record_inputs(self.inputs, needs, instead)
+        corrector, files = self.corrector, record_inputs(self.inputs, needs, instead, is_lean=is_lean)
         return [replace(given, records=corrector.corrected(given.records)) for given in files] if corrector else files
 
     def records(self, needs: str = "names") -> Iterator[Record]:

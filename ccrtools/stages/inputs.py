@@ -32,17 +32,17 @@ class Records:
     manifest: Manifest | None = None
 
 
-def sort_inputs(arguments: Sequence[str] | None) -> list[Footage | Records]:
+def sort_inputs(arguments: Sequence[str] | None, is_lean: bool = False) -> list[Footage | Records]:
     """In argument order; neighbouring videos, stills and folders of them form one `Footage`."""
     inputs: list[Footage | Records] = []
     for argument in arguments or [STANDARD_INPUT]:
         if argument == STANDARD_INPUT:
-            inputs.append(Records(STANDARD_INPUT_NAME, _reporting(read_standard_input())))
+            inputs.append(Records(STANDARD_INPUT_NAME, _reporting(read_standard_input(is_lean))))
         elif stored := Stored.at(argument):
             stamps = {source: outcome.stamp for source, outcome in stored.outcomes.items() if outcome.stamp}
-            inputs.append(Records(argument, stored.records(), stored.unprocessed, stamps, stored.manifest))
+            inputs.append(Records(argument, stored.records(is_lean), stored.unprocessed, stamps, stored.manifest))
         elif path := records_file_of(argument):
-            inputs.append(Records(argument, _reporting(read_file(path))))
+            inputs.append(Records(argument, _reporting(read_file(path, is_lean))))
         else:
             if not inputs or not isinstance(inputs[-1], Footage):
                 inputs.append(Footage([]))
@@ -51,7 +51,9 @@ def sort_inputs(arguments: Sequence[str] | None) -> list[Footage | Records]:
     return inputs
 
 
-def record_inputs(arguments: Sequence[str] | None, needs: str, instead: str = "", remedy: str = "") -> list[Records]:
+def record_inputs(
+    arguments: Sequence[str] | None, needs: str, instead: str = "", remedy: str = "", is_lean: bool = False
+) -> list[Records]:
     """The inputs of a stage that can do nothing with bare footage. `instead` is another key that will do."""
 
     def checked(records: Iterable[Record]) -> Iterator[Record]:
@@ -61,7 +63,7 @@ def record_inputs(arguments: Sequence[str] | None, needs: str, instead: str = ""
             yield record
 
     inputs = []
-    for given in sort_inputs(arguments):
+    for given in sort_inputs(arguments, is_lean):
         if isinstance(given, Records):
             inputs.append(replace(given, records=checked(given.records)))
         elif given.sources:

@@ -48,7 +48,7 @@ class Stored:
     def unprocessed(self) -> list[str]:
         return [source for source, outcome in self.outcomes.items() if not outcome.has_result]
 
-    def records(self) -> Iterator[Record]:
+    def records(self, is_lean: bool) -> Iterator[Record]:
         if lacking := [source for source, outcome in self.outcomes.items() if outcome.outcome != "done"]:
             console.fail(
                 f"{self.manifest.folder}: incomplete; {len(lacking):,} of {len(self.outcomes):,} sources have no whole "
@@ -56,7 +56,7 @@ class Stored:
             )
         for source, outcome in self.outcomes.items():
             try:
-                for record in read_file(self.manifest.result_path(outcome.key)) if outcome.has_result else ():
+                for record in read_file(self.manifest.result_path(outcome.key), is_lean) if outcome.has_result else ():
                     record["source"] = source
                     yield record
             except InputError as error:
