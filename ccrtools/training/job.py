@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from torch import nn
 
+from ccrtools import console
 from ccrtools.media.picture import Pixels
 from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Model, weights_of
@@ -40,8 +41,12 @@ class Job:
         """What `count | crop` makes of samples, each with its `row`."""
 
         def records() -> list[Record]:
-            frames = crop_frames(self.counted(counter, rows), threshold)
-            return [frame.record | {"row": row} for row, frame in zip(rows.tolist(), frames, strict=True)]
+            made: list[Record] = []
+            with console.progress(f"finding the {task}") as advance:
+                for row, frame in zip(rows.tolist(), crop_frames(self.counted(counter, rows), threshold), strict=True):
+                    made.append(frame.record | {"row": row})
+                    advance(len(made) / len(rows), len(made))
+            return made
 
         return self.course.remembered(task, records)
 
