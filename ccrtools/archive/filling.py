@@ -1,6 +1,7 @@
 """`run --results`: one run's turn at filling a results folder."""
 
 import json
+import os
 import platform
 import secrets
 import time
@@ -19,7 +20,7 @@ from ccrtools.archive.mirror import Found
 from ccrtools.archive.shards import Shard
 from ccrtools.archive.status import is_unchanged, summary_of
 from ccrtools.errors import cause_of
-from ccrtools.files import content_hash, state_of, write_durably
+from ccrtools.files import content_hash, state_of
 from ccrtools.labels.origins import Stamps
 from ccrtools.manifest import MANIFEST, Json, Manifest, Outcome
 from ccrtools.records import Record, line_of
@@ -119,8 +120,13 @@ def _due(log: _Log, key: str, source: str, absent: list[str]) -> _Job | None:
 
 
 def _drafted(due: list[_Job], records: Iterable[Record], drafts: Path) -> Iterator[tuple[_Job, Path]]:
-    """Each job with its file of records, if any came, once the stages have gone on and so have said all about it."""
-    waiting = ((job, drafts / secrets.token_hex(8)) for job in due)
+    """Each job with its file of records, once the stages have gone on and so have said all about it."""
+
+    def begun(job: _Job) -> tuple[_Job, Path]:
+        (draft := drafts / secrets.token_hex(8)).touch()
+        return job, draft
+
+    waiting = map(begun, due)
     for source, own in groupby(records, lambda record: record["source"]):
         while (drafted := next(waiting))[0].source != source:
             yield drafted
@@ -147,8 +153,8 @@ def _file_all(drafted: Iterable[tuple[_Job, Path]], log: _Log) -> None:
 def _file(job: _Job, draft: Path, log: _Log) -> None:
     from ccrtools.media.metadata import stamp_of
 
-    reason = console.state.reasons.get(job.source)
-    failure, stamp, sha256 = None if draft.exists() else reason, stamp_of(job.source), None
+    reason, written = console.state.reasons.get(job.source), draft.stat().st_size
+    failure, stamp, sha256 = None if written else reason, stamp_of(job.source), None
     if failure is None:
         try:
             sha256 = content_hash(job.source)
@@ -161,8 +167,9 @@ def _file(job: _Job, draft: Path, log: _Log) -> None:
         draft.unlink(missing_ok=True)
         log.add(Outcome(job.key, "failed", reason=failure, stamp=stamp))
         return
-    write_durably(draft)
-    result, written = log.manifest.result_path(job.key), draft.stat().st_size
+    with draft.open("r+b") as file:  # a draft that has been cleared away must not come back empty
+        os.fsync(file.fileno())
+    result = log.manifest.result_path(job.key)
     result.parent.mkdir(parents=True, exist_ok=True)
     draft.replace(result)
     outcome = Outcome(job.key, "damaged" if reason else "done", 0, reason, *job.state, sha256, written, stamp=stamp)

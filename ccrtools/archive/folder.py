@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -44,7 +45,10 @@ def opened(folder: Path, made: Json, found: Found) -> tuple[Manifest, dict[str, 
 
 @contextmanager
 def claimed(folder: Path, shard: Shard) -> Iterator[Path]:
-    """An empty folder for the shard's drafts, clear of those that killed runs left."""
+    """An empty folder for the shard's drafts, clear of those that killed runs left.
+
+    It is this run's alone: where there are no locks, a later run takes over, and the earlier one stops for lack of it.
+    """
     busy = f"{folder}: another run is working on these files. Wait for it, or give each run a --shard of the same N."
     with locked(folder / MANIFEST / f"{shard}.lock", LOCK_WAIT_SECONDS) as is_ours:
         if not is_ours:
@@ -56,13 +60,16 @@ def claimed(folder: Path, shard: Shard) -> Iterator[Path]:
                         raise SetupError(busy)
                     shutil.rmtree(other, ignore_errors=True)
         shutil.rmtree(drafts := folder / MANIFEST / f"{shard}.drafts", ignore_errors=True)
+        own = drafts / secrets.token_hex(4)
         try:
-            drafts.mkdir(exist_ok=True)
-            yield drafts
+            own.mkdir(parents=True)
+            yield own
         except OSError as error:
             raise unwritable(folder, error) from error
         finally:
-            shutil.rmtree(drafts, ignore_errors=True)
+            shutil.rmtree(own, ignore_errors=True)
+            with suppress(OSError):
+                drafts.rmdir()
 
 
 def _create(folder: Path, made: Json, found: Found) -> None:

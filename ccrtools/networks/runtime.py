@@ -136,6 +136,8 @@ class Runtime:
 
 def check_can_halve(error: RuntimeError, batch: int) -> None:
     """Raises unless the error is a lack of memory that a smaller batch may cure. MPS has no class for that."""
+    if "DefaultCPUAllocator" in str(error):
+        raise MemoryError from error
     if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
         raise error
     if batch == 1:

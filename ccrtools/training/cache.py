@@ -1,6 +1,7 @@
 """The sample cache: small pictures of one size in one file, kept for the next training that wants the same."""
 
 import json
+import os
 import secrets
 import shutil
 import threading
@@ -37,7 +38,8 @@ class PixelCache:
         pixels = np.empty((self.size[1], self.size[0], 3), np.uint8)
         with self._lock:
             self._file.seek(int(slot) * pixels.size)
-            self._file.readinto(pixels.data)  # type: ignore[attr-defined]
+            if self._file.readinto(pixels.data) != pixels.size:  # type: ignore[attr-defined]
+                raise SetupError(f"{self._file.name}: has been cut short. Delete it, and run the command again.")
         return pixels
 
     def close(self) -> None:
@@ -105,7 +107,8 @@ class CacheFolder:
         try:
             with draft.open("wb") as file:
                 result = fill(PixelCache(order.size, capacity, file))
-            write_durably(draft)
+                file.flush()
+                os.fsync(file.fileno())
             draft.replace(pixels)
         finally:
             draft.unlink(missing_ok=True)

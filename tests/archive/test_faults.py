@@ -14,6 +14,7 @@ from barcodes import encode
 from conftest import alike, results_in
 from processes import ended, needs_posix, start, wait_for, with_little_room
 
+from ccrtools.archive import filling
 from ccrtools.networks.runtime import Runtime
 from ccrtools.stages import read
 
@@ -25,7 +26,7 @@ def leftovers():
 
 
 def has_begun():
-    return any(Path("results/manifest").glob("*.drafts/*"))
+    return any(Path("results/manifest").glob("*.drafts/*/*"))
 
 
 @needs_posix
@@ -75,6 +76,16 @@ def test_a_second_run_on_the_same_files_is_refused_and_other_shards_are_not(ccr,
     finally:
         os.kill(first.pid, signal.SIGCONT)
     assert ended(first) == 0 and ccr("run", "--status", "results").records[-1]["done"] == 6
+
+
+def test_a_draft_that_is_cleared_away_never_passes_for_a_video_with_no_frames(ccr, archive, monkeypatch):
+    def clearing(source):  # as another run does where there are no locks, or this one on its way out
+        for draft in Path("results/manifest").glob("*.drafts/*/*"):
+            draft.unlink()
+        return "0" * 64
+
+    monkeypatch.setattr(filling, "content_hash", clearing)
+    assert ccr(*RUN, "--shard", "1/6", "--quiet").is_refusal("results") and not results_in("results")
 
 
 @needs_posix
@@ -152,6 +163,8 @@ def test_a_gpu_that_runs_out_of_memory_gets_half_the_batch_and_gives_the_same(cc
     assert outcome.status == 0 and "batches of 2" in outcome.err and alike(outcome.records, wanted)
     room = 1
     assert ccr("run", video, "--models", best, "--quiet").is_refusal("--device cpu")
+    monkeypatch.setattr(Runtime, "upload", lambda *_: torch.empty(1 << 60, dtype=torch.uint8))
+    assert ccr("run", video, "--models", best, "--quiet").is_refusal("ran out of memory")
 
 
 @needs_posix

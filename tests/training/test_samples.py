@@ -1,3 +1,4 @@
+import sys
 from datetime import datetime
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ccrtools.media.facts import Facts
 from ccrtools.media.video import Sampling
 from ccrtools.stages.read import Reading
 from ccrtools.training.augment import as_in_the_paper
-from ccrtools.training.cache import CacheFolder, entries_in
+from ccrtools.training.cache import CacheFolder, Order, entries_in
 from ccrtools.training.material import groupings_of
 from ccrtools.training.paper import class_weights
 from ccrtools.training.samples import read_samples
@@ -54,6 +55,20 @@ def test_the_cache_stays_under_its_cap_and_leaves_other_files_alone():
         samples_of(Tags(encode(Path(f"{name}.mp4")), name), frames=20)
     assert [path.stat().st_size for path in entries_in(Path("cache"))] == [17 * 32 * 16 * 3] * 2
     assert Path("cache/mine.pixels").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be removed")
+def test_samples_that_are_deleted_or_cut_short_are_never_trained_on():
+    def emptied(cache):
+        cache[0] = np.zeros((16, 32, 3), np.uint8)
+        entries_in(Path("cache"))[0].unlink()
+
+    with pytest.raises(SetupError, match="sample cache"):
+        CacheFolder(Path("cache"), 1 << 20).filled(Order("frames", [], None, (32, 16), 1), emptied)
+    samples = samples_of(Tags(encode(Path("a.mp4")), "a.mp4"))
+    entries_in(Path("cache"))[0].write_bytes(b"")
+    with pytest.raises(SetupError, match="cut short"):
+        samples.pixels(0)
 
 
 def test_damage_is_reported_again_when_samples_come_from_the_cache(capsys):
@@ -110,7 +125,8 @@ def test_the_papers_augmentation_crops_only_empty_frames():
 
 @pytest.mark.parametrize(("cameras", "method"), [(1, "1 of 5 days"), (4, "1 of 4 cameras")])
 def test_with_a_table_of_sources_no_day_or_fixed_camera_is_on_both_sides(cameras, method):
-    origins = {f"{n // 2}/{n}.mp4": Origin(datetime(2020, 1, 1 + n % 5), f"camera {n % cameras}") for n in range(20)}
+    days = [datetime(2020, 1, 1 + n % 5) for n in range(20)]
+    origins = {f"{n // 2}/{n}.mp4": Origin(day, f"camera {n % cameras}", latest=day) for n, day in enumerate(days)}
     records, told = frames_of(origins), groupings_of(origins)
     split = split_off(records, np.ones((len(records), 1), bool), 0, told=told)
     groups = told[method.split()[-1]]
