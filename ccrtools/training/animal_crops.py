@@ -55,6 +55,7 @@ def cut_crops(job: Job, what: str, records: list[Record], share: float = 1.0, ma
     order = Order(what, dict.fromkeys(r["source"] for r in wanted), recipe, (side, side), regions, share)
     fill = partial(_fill, job, wanted, margin)
     cache, (kept, boxes) = job.course.team.leader_first(lambda: job.recipe.cache.filled(order, fill))
+    job.course.check_same(what, kept)
     return Crops(np.array([record["row"] for record in kept], int), kept, cache, np.reshape(boxes, (-1, 4)))
 
 

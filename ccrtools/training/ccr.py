@@ -56,6 +56,7 @@ def train_ccr(material: Material[Tags], folder: Path, recipe: Recipe, reading: R
         )
         with closing(samples.cache):
             split = _split(samples, material, recipe.seed)
+            course.check_same("frames", samples.records)
             console.note(split.summary)
             warn_of_companions(samples.truth[split.training], names)
             job = Job(recipe, course, reading, card, samples, split)

@@ -52,6 +52,15 @@ class Course:
 
         return self.team.from_leader(made)
 
+    def check_same(self, what: str, records: object) -> None:
+        """Checkpoints refer to samples by number, so a file that failed in only one reading would shift them all."""
+        own = digest(repr(records), 16)
+        if self.remembered(f"digest of {what}", lambda: own) != own:
+            raise SetupError(
+                f"{self.folder.parent}: was begun on other {what} than could be read now. "
+                "Put right any file that failed, or remove that folder to start afresh."
+            )
+
     def saved(self, task: str) -> Any:
         return self.team.from_leader(lambda: self._read(task))
 

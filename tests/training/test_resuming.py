@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 
 from ccrtools.locks import locked
 from ccrtools.networks.runtime import Runtime
+from ccrtools.stages.read import read_footage
 from ccrtools.training.course import Course
 
 OFTEN = {"ccrtools.training.loop.CHECKPOINT_SECONDS": 0, "ccrtools.training.loop.MOST_CHECKPOINT_SHARE": 1e9}
@@ -106,6 +107,16 @@ def test_checkpoints_of_other_options_or_of_a_running_training_are_left_alone(cc
         checkpoint.write_bytes(checkpoint.read_bytes()[:99])
     outcome = ccr(*command)
     assert outcome.status == 0 and "checkpoint is damaged" in outcome.err and weights_in("ccr-models")
+
+
+def test_checkpoints_are_never_paired_with_samples_that_were_read_differently(ccr, small, monkeypatch):
+    command = command_for("paper", small)
+    with monkeypatch.context() as patches:
+        patches.setattr("ccrtools.training.ccr._train", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
+        patches.setattr("ccrtools.training.samples.read_footage", lambda sources, how: read_footage(sources[1:], how))
+        assert ccr(*command, "--cache", "one-node").status == 130
+    outcome = ccr(*command, "--cache", "another-node")
+    assert outcome.status == 2 and "begun on other frames" in outcome.err
 
 
 def distance(first, second, start):
