@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -45,7 +45,7 @@ def tri_id(
     from ccrtools.stages.describe import described_frames
 
     absent = Absent(study.read_roster(), study.table)
-    naming, frames = Naming.of_inputs(inputs, kind, whole_frame, sample, compute, skips_repeats=True)
+    naming, frames = Naming.of_inputs(inputs, kind, whole_frame, sample, compute)
     absent.check(naming.gallery.card.names, naming.inputs)
     described = described_frames(frames, naming.describer, naming.gallery.card.kind)
     write_records(naming.records((frame.record for frame in described), absent, enrol_new, out))
@@ -71,13 +71,7 @@ class Naming:
 
     @classmethod
     def of_inputs(
-        cls,
-        inputs: Inputs,
-        kind: str | None,
-        whole_frame: bool,
-        sample: Sample,
-        compute: Compute,
-        skips_repeats: bool = False,
+        cls, inputs: Inputs, kind: str | None, whole_frame: bool, sample: Sample, compute: Compute
     ) -> "tuple[Naming, Iterable[Frame]]":
         from ccrtools.networks.cards import KINDS
         from ccrtools.networks.model_file import has_identity, read_identity_card
@@ -94,17 +88,11 @@ class Naming:
                 kind, records = kinds.kind_of(records, available)
             given = [Records(files[0].name if files else "", kinds.warning_of_others(records, kind or KINDS[0]))]
         naming = cls.of(card := read_identity_card(compute.models, kind or KINDS[0]), given, sample, compute)
-        from ccrtools.stages.describe import regions_described, with_repeats_marked
+        from ccrtools.stages.describe import regions_described
         from ccrtools.stages.pixels import read_frames
 
         if whole_frame:
             return naming, kinds.as_whole_regions(read_frames(given, naming.reading), card.kind)
-        if skips_repeats:
-            given = [
-                replace(own, records=with_repeats_marked(own.records, card.kind))
-                for own in given
-                if isinstance(own, Records)
-            ]
         return naming, read_frames(given, naming.reading, partial(regions_described, kind=card.kind))
 
     def records(

@@ -7,14 +7,10 @@ from ccrtools.networks.gallery import Describer
 from ccrtools.networks.matcher import Embeddings
 from ccrtools.records import FAINTEST_ANIMAL, Record, Region, regions_of
 from ccrtools.stages.frame import Frame, frame_batches
-from ccrtools.stages.pieces import with_piece_ends
 from ccrtools.stages.recognise import CROPS_A_FRAME
 
 DESCRIPTION = "\0description"
 """The key under which a region holds its description, inside this process only."""
-REPEAT = "\0repeat"
-"""Likewise, marks a region that is so soon after the last described one of its track that it would add nothing."""
-FIRST_VIEWS, SECONDS_APART = 3, 0.45
 
 
 @dataclass(frozen=True)
@@ -24,31 +20,14 @@ class Description:
 
 
 def regions_described(record: Record, kind: str) -> list[Region]:
-    """Not repeats, those that were only carried, nor those too weak for the detector or the tracker to believe in."""
+    """Not those that were only carried, nor those too weak for the detector or the tracker to believe in."""
     return [
         region
         for region in regions_of(record, kind)
-        if REPEAT not in region
-        and not region.get("carried")
+        if not region.get("carried")
         and region.get("score", 1) >= FAINTEST_ANIMAL
         and region.get("track", 0) is not None
     ]
-
-
-def with_repeats_marked(records: Iterable[Record], kind: str) -> Iterator[Record]:
-    """A track's first views are all described, and then about two a second. A view with fewer flaws always is."""
-    views: dict[int, list[tuple[float, int]]] = {}
-    for begins, record, _ in with_piece_ends(records, kind):
-        views = {} if begins else views
-        regions, time = regions_described(record, kind), record.get("time", 0)
-        tracks = [region.get("track") for region in regions_of(record, kind)]
-        for region in (own for own in regions if "track" in own and tracks.count(own["track"]) == 1):
-            seen, flaws = views.setdefault(region["track"], []), len(region.get("flaws", ()))
-            if len(seen) >= FIRST_VIEWS and 0 < time - seen[-1][0] < SECONDS_APART and flaws >= seen[-1][1]:
-                region[REPEAT] = True
-            else:
-                seen.append((time, flaws))
-        yield record
 
 
 def described_frames(frames: Iterable[Frame], describer: Describer, kind: str) -> Iterator[Frame]:

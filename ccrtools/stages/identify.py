@@ -11,7 +11,7 @@ from ccrtools.networks.gallery import Gallery
 from ccrtools.networks.matcher import Floats, Matcher
 from ccrtools.records import SCORE_DECIMALS, Record, Region
 from ccrtools.stages.absent import Absent
-from ccrtools.stages.describe import DESCRIPTION, REPEAT
+from ccrtools.stages.describe import DESCRIPTION
 from ccrtools.stages.pieces import Animal, animals_in, pieces_of
 from ccrtools.stages.signing import signer
 
@@ -133,8 +133,8 @@ def _write_in(
             best = np.argsort(-verdict.scores, kind="stable")[:LISTED_NAMES]
             added["scores"] = {judge.names[column]: float(verdict.scores[column]) for column in best}
         for place, region in animal.sightings:
-            for key in (DESCRIPTION, REPEAT, "beside"):
-                region.pop(key, None)
+            region.pop(DESCRIPTION, None)
+            region.pop("beside", None)
             region.update(added)
             scores[place] = np.maximum(scores[place], verdict.scores if verdict else 0)
             present[place] |= {name} if name else set()

@@ -21,42 +21,31 @@ class Animal:
         return {place for place, _ in self.sightings}
 
 
-def with_piece_ends(records: Iterable[Record], kind: str) -> Iterator[tuple[bool, Record, bool]]:
-    """Each record, between whether it begins a piece and whether it is sure to end one.
-
-    A piece ends with its source, at a cut or a step back, once no track can go on, or when it is a minute long.
-    """
-    previous: Record | None = None
-    began, length, tracked_at = 0.0, 0, None
+def pieces_of(records: Iterable[Record], kind: str) -> Iterator[list[Record]]:
+    """A piece ends with its source, at a cut or a step back, once no track can go on, or when it is a minute long."""
+    piece: list[Record] = []
+    tracked_at = None
     for record in records:
         time = record.get("time", 0)
-        if begins := (
-            previous is None
-            or record["source"] != previous["source"]
-            or record["frame"] <= previous["frame"]
-            or bool(record.get("cut"))
-            or time - began >= LONGEST_SECONDS
+        if piece and (
+            record["source"] != piece[-1]["source"]
+            or record["frame"] <= piece[-1]["frame"]
+            or record.get("cut")
+            or time - piece[0].get("time", 0) >= LONGEST_SECONDS
         ):
-            began, length, tracked_at = time, 0, None
-        length += 1
+            yield piece
+            piece, tracked_at = [], None
+        piece.append(record)
         if any(region.get("track") is not None for region in regions_of(record, kind)):
             tracked_at = time
-        is_over = tracked_at is None or time - tracked_at > LONGEST_GAP_SECONDS
-        ends = is_over or bool(record.get("last")) or length >= MOST_RECORDS
-        previous = None if ends else record
-        yield begins, record, ends
-
-
-def pieces_of(records: Iterable[Record], kind: str) -> Iterator[list[Record]]:
-    piece: list[Record] = []
-    for begins, record, ends in with_piece_ends(records, kind):
-        if begins and piece:
+        if (
+            tracked_at is None
+            or time - tracked_at > LONGEST_GAP_SECONDS
+            or record.get("last")
+            or len(piece) >= MOST_RECORDS
+        ):
             yield piece
-            piece = []
-        piece.append(record)
-        if ends:
-            yield piece
-            piece = []
+            piece, tracked_at = [], None
     if piece:
         yield piece
 

@@ -11,7 +11,7 @@ from ccrtools.networks.cards import IdentityCard, Photo, Trust
 from ccrtools.networks.gallery import Gallery
 from ccrtools.networks.matcher import Matcher
 from ccrtools.stages.absent import Absent
-from ccrtools.stages.describe import DESCRIPTION, REPEAT, Description, with_repeats_marked
+from ccrtools.stages.describe import DESCRIPTION, Description
 from ccrtools.stages.identify import Judge, identified
 from ccrtools.stages.pieces import pieces_of
 from ccrtools.training.trials import KNOWN, PRIOR, STRANGER, WHO, cross_tried, rates_of, tried, trust_from
@@ -57,17 +57,6 @@ def test_the_dead_give_their_names_to_nobody(judge):
     judge.absent = Absent(read_roster(Path("r.csv")), read_sources_table(Path("s.csv")))
     found = [names(judge, filmed([[face(0), face(1)]], source=f"{year}.mp4")) for year in (2019, 2021)]
     assert found == [[["Ash", "Birch"]], [[None, "Birch"]]]
-
-
-def test_a_long_track_is_described_twice_a_second_and_named_throughout_even_just_past_a_minute(judge):
-    records = list(
-        with_repeats_marked(filmed([[face(0, 1, flaws=["blur"] * (n != 304)), face(1)] for n in range(602)]), "face")
-    )
-    described = [r["frame"] for r in records if REPEAT not in r["regions"][0]]
-    assert described[:5] == [0, 1, 2, 7, 12] and {304, 600, 601} <= set(described) and len(described) < 130
-    for region in (region for record in records for region in record["regions"] if REPEAT in region):
-        del region[DESCRIPTION]
-    assert names(judge, records) == [["Ash", "Birch"]] * 602 and REPEAT not in str(records).replace("\\x00", "\0")
 
 
 def test_poor_faces_weigh_less_than_good_ones(judge):
