@@ -30,7 +30,7 @@ def main(models: Path, video: str) -> None:
     embedder.load_state_dict(gallery.weights)
     known = torch.nn.functional.normalize(torch.tensor(gallery.in_light("colour")).float()).to(DEVICE)
     with av.open(video) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         for number, frame in enumerate(container.decode(video=0)):
             if number % 3 == 0:
                 image, size, names = frame.to_image(), card.size_for(frame.width, frame.height), []

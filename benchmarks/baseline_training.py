@@ -8,7 +8,6 @@ As `train ccr --preset paper` does: a counter for half the epochs, a crop of eac
 
 import csv
 import math
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -20,6 +19,8 @@ from PIL import Image
 from skimage.measure import label, regionprops
 from torch.utils.data import DataLoader, Dataset
 from torchvision import models, transforms
+
+from ccrtools.threads import cores
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 TO_TENSOR = [transforms.ToTensor(), transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])]
@@ -39,7 +40,7 @@ class Frames(Dataset):
 
 
 def loader(paths: list[Path], targets: list, is_training: bool) -> DataLoader:
-    return DataLoader(Frames(paths, targets, is_training), 64, is_training, num_workers=min(os.cpu_count(), 8))
+    return DataLoader(Frames(paths, targets, is_training), 64, is_training, num_workers=min(cores(), 8))
 
 
 def dumped(table: Path, folder: Path) -> tuple[list[Path], list[torch.Tensor]]:
@@ -49,7 +50,7 @@ def dumped(table: Path, folder: Path) -> tuple[list[Path], list[torch.Tensor]]:
     for video in dict.fromkeys(row["video"] for row in rows):
         tags = [row for row in rows if row["video"] == video and row["individual"]]
         with av.open(table.parent / video) as container:
-            container.streams.video[0].thread_type = "AUTO"
+            container.streams.video[0].codec_context.thread_type = "AUTO"
             for number, frame in enumerate(container.decode(video=0)):
                 if number % 3 == 0:
                     frame.to_image().save(path := folder / f"{len(paths)}.jpg", quality=90)

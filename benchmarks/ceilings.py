@@ -15,7 +15,7 @@ def decode(path: Path, hardware: HWAccel | None = None) -> None:
         Image.open(path).load()
         return
     with av.open(path, hwaccel=hardware) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         for _ in container.decode(video=0):
             pass
 

@@ -11,6 +11,7 @@ semi-synthetic footage and models are used. $SCALE multiplies the sizes, as a GP
 """
 
 import compileall
+import json
 import os
 import shutil
 import sys
@@ -225,13 +226,8 @@ def start(work: Path) -> Iterator[dict]:
     compileall.compile_dir(HERE.parent / "ccrtools", quiet=1)
     video = of_kind(cows(work) / "train/train-00.mp4", "720p.mp4", 1)
     os.chdir(work)
-    Path("one.jsonl").write_bytes(
-        pipe(
-            ["count", video, "--every", 99, "--models", cows(work) / "best"],
-            ["crop", "--keep-cam"],
-            ["recognise", "--models", cows(work) / "best"],
-        )
-    )
+    record = json.loads(pipe(["count", video, "--every", 99, "--models", cows(work) / "best"], ["crop", "--keep-cam"]))
+    Path("one.jsonl").write_text(json.dumps(record | {"scores": {"cow01": 0.9}, "names": ["cow01"]}))
     Path("one.csv").write_text(f"video,start,end,individual\n{video},0,0.5,cow01\n")
     Path("day.csv").write_text(f"path,camera,recorded\n{video},A,2020-01-01 12:00:00\n")
     commands = ["--help", "frames", "crop", "track", "bouts", "export --format csv", "eval-ap --labels one.csv"]

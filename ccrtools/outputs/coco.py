@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import orjson
+from msgspec.json import encode  # each result of orjson would keep a buffer of 4 kB
 
 from ccrtools import console
 from ccrtools.analysis.animals import animals_of, was_looked_at
@@ -31,10 +31,10 @@ def write_coco(records: Iterable[Record], out: Path | None) -> None:
         if not all(animal.region for animal in animals):
             unboxed.append(place_of(record))
             continue
-        images.append(orjson.dumps({"id": len(images) + 1} | _image(record, videos, out)))
+        images.append(encode({"id": len(images) + 1} | _image(record, videos, out)))
         for name, _, region in animals:
             ids = {"id": len(boxes) + 1, "image_id": len(images)}
-            boxes.append((name or UNKNOWN, orjson.dumps(ids | _annotation(region))))
+            boxes.append((name or UNKNOWN, encode(ids | _annotation(region))))
     if unboxed:
         problem = f"an animal has no box in {console.some(unboxed, 1)}"
         if not boxes:
@@ -50,7 +50,7 @@ def write_coco(records: Iterable[Record], out: Path | None) -> None:
     }
     annotations = (b'%s,"category_id":%d}' % (text[:-1], categories[name]) for name, text in boxes)
     lists = chain(_member("images", images), _member("annotations", annotations))
-    write_output(chain([orjson.dumps(head)[:-1]], lists, [b"}\n"]), out)
+    write_output(chain([encode(head)[:-1]], lists, [b"}\n"]), out)
 
 
 def _member(key: str, items: Iterable[bytes]) -> Iterator[bytes]:
