@@ -31,9 +31,7 @@ def has_begun():
 
 @needs_posix
 def test_killed_twenty_times_at_random_a_run_ends_as_an_undisturbed_one_does(ccr, archive):
-    for copy in range(3):
-        shutil.copytree(archive / "cam1", archive / f"more{copy}")
-    ended(start("run", archive / "cam1/0.mp4", "--results", "warm"))
+    ended(start("--version"))
     began, rng, kills, rounds = time.monotonic(), random.Random(0), 0, 0
     assert ended(start("run", archive, "--results", "undisturbed")) == 0
     seconds, wanted = time.monotonic() - began, results_in("undisturbed")

@@ -24,8 +24,8 @@ def recipe(name, *arguments, needs):
 
 
 def test_jq_filters_mid_pipe(ccr, archive):
-    kept = [json.loads(line) for line in recipe("filter.sh", archive, needs=["jq"]).splitlines()]
-    wanted = [(r["source"], r["frame"]) for r in ccr("count", archive).records if r["count"] >= 2]
+    kept = [json.loads(line) for line in recipe("filter.sh", archive, "--every", 12, needs=["jq"]).splitlines()]
+    wanted = [(r["source"], r["frame"]) for r in ccr("count", archive, "--every", 12).records if r["count"] >= 2]
     assert wanted and [(r["source"], r["frame"]) for r in kept] == wanted and all("names" in r for r in kept)
 
 

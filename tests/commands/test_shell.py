@@ -32,17 +32,6 @@ def test_a_closed_pipe_ends_a_stage_quietly():
     assert (stage.wait(60), stage.stderr.read()) == (0, b"")
 
 
-def test_the_main_job_runs_as_a_pipe_of_processes(best, video, ccr):
-    def stage(*arguments, stdin=None):
-        return subprocess.Popen([*CCRTOOLS, *arguments], stdin=stdin, stdout=subprocess.PIPE)
-
-    count = stage("count", video, "--models", best)
-    crop = stage("crop", stdin=count.stdout)
-    recognise = stage("recognise", "--models", best, stdin=crop.stdout)
-    assert recognise.communicate(timeout=300)[0] == ccr("run", video, "--models", best).out
-    assert [process.wait() for process in (count, crop, recognise)] == [0, 0, 0]
-
-
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -132,7 +132,7 @@ def test_two_processes_under_torchrun_or_a_batch_in_parts_learn_what_one_process
             raise torch.OutOfMemoryError("CUDA out of memory")
         return original(runtime, pixels)
 
-    command = [*command_for("paper", small, "test_convnext"), "--precision", "float32", "--epochs", 1, "--every", 2]
+    command = [*command_for("paper", small, "test_convnext"), "--precision", "float32", "--epochs", 2, "--every", 6]
     command = [*map(str, command), "--preset", "baseline", "--device", "cpu"]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--rdzv-backend", "c10d"]
     torchrun += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", "-m", "ccrtools"]
@@ -141,6 +141,6 @@ def test_two_processes_under_torchrun_or_a_batch_in_parts_learn_what_one_process
     assert ccr(*command, "--models", "one").status == 0
     original = Runtime.upload
     monkeypatch.setattr(Runtime, "upload", upload)
-    assert "each batch in 8 parts" in ccr(*command, "--models", "parts").err
+    assert "each batch in 4 parts" in ccr(*command, "--models", "parts").err
     start = load_file(small / "test_convnext.safetensors")
     assert all(distance(weights_in("one"), weights_in(other), start) < 0.02 for other in ("two", "parts"))

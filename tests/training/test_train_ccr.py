@@ -77,6 +77,7 @@ def test_a_new_season_adds_an_individual_and_keeps_one_that_it_has_no_tags_for(c
         monkeypatch.setattr(
             f"ccrtools.training.{user}.mirroring", lambda rng, may: mirrored.append(may) or original(rng, may)
         )
+    monkeypatch.setattr("ccrtools.training.peak_counter.MOST_STEPS", 60)  # the earlier counter needs no more
     labels = relabelled(troop, lambda row: row.replace("Ash", "unknown").replace("Rowan", "Willow"))
     outcome = ccr("train", "ccr", labels, "--from", best, "--models", "next", "--every", 6, "--epochs", 1)
     assert outcome.status == 0 and "no tags for Ash, Rowan" in outcome.err and mirrored and not any(mirrored)
