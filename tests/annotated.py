@@ -98,6 +98,16 @@ def voc(name="a.jpg", more=""):
     return f"<annotation><filename>{name}</filename>{more}<object><name>Flo</name>{part}{box}</object></annotation>"
 
 
+BORIS_HEADER = [
+    "Observation id",
+    "Source",
+    "Time offset (s)",
+    "Media duration (s)",
+    "FPS",
+    "Subject",
+    "Behavior",
+    "Behavior type",
+]
 CAMTRAP_MEDIA = """mediaID,deploymentID,timestamp,filePath,fileMediatype
 m1,d,2020-05-30T04:00:00Z,media/1.jpg,image/jpeg
 m2,d,2020-05-30T05:00:00Z,media/2.jpg,image/jpeg

@@ -2,7 +2,7 @@ import gzip
 import json
 
 import pytest
-from annotated import as_csv, boris, lines_of, saved
+from annotated import BORIS_HEADER, as_csv, boris, lines_of, saved
 from barcodes import encode
 
 TWO = {"a.mp4": 2, "b.mp4": 4}
@@ -18,16 +18,6 @@ OLD = [
     "Behavior type",
     "Start (s)",
     "Stop (s)",
-]
-NEW = [
-    "Observation id",
-    "Source",
-    "Time offset (s)",
-    "Media duration (s)",
-    "FPS",
-    "Subject",
-    "Behavior",
-    "Behavior type",
 ]
 SOURCE = ["one", "player #1:a.mp4;b.mp4|player #2:c.mp4", 10, "2.000;4.000|6.000", "25.000;25.000|25.000"]
 
@@ -47,13 +37,13 @@ def test_boris_files_must_be_told_whether_everyone_was_tagged(ccr):
         boris(*STATES, lengths=TWO),
         boris(*[(time + 10, *rest) for time, *rest in STATES[::-1]], lengths=TWO, **{"time offset": 10}),
         as_csv(
-            [*NEW, "Start (s)", "Stop (s)"],
+            [*BORIS_HEADER, "Start (s)", "Stop (s)"],
             [*SOURCE, "Flo", "rest", "STATE", 10.5, 11],
             [*SOURCE, "Fifi", "feed", "STATE", 11.5, 13],
             separator="\t",
         ),
         as_csv(
-            [*NEW, "Time"],
+            [*BORIS_HEADER, "Time"],
             *([*SOURCE, who, what, ("START", "STOP")[n % 2], t + 10] for n, (t, who, what) in enumerate(STATES)),
         ),
     ],

@@ -8,6 +8,7 @@ import re
 import openpyxl
 import pytest
 from annotated import (
+    BORIS_HEADER,
     CAMTRAP_MEDIA,
     as_csv,
     boris,
@@ -25,16 +26,6 @@ from annotated import (
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-BORIS = [
-    "Observation id",
-    "Source",
-    "Time offset (s)",
-    "Media duration (s)",
-    "FPS",
-    "Subject",
-    "Behavior",
-    "Behavior type",
-]
 PLAYED = ["one", "player #1:a.mp4;b.mp4", 0, "2;4", "25;25", "Flo", "rest"]
 OLD = ["Observation id", "Media file", "Total length", "FPS", "Subject", "Behavior", "Behavior type", "Start", "Stop"]
 TRACK = f'<track id="0" label="Flo">{cvat_box(0)}{cvat_box(1, 1)}</track>'
@@ -52,7 +43,7 @@ SAMPLES = {
     "project.boris": boris(
         (1, "Flo", "rest"), (3, "Flo", "rest"), (4, "Fifi", "call"), lengths={"a.mp4": 2, "b.mp4": 4}
     ),
-    "tabular.csv": as_csv([*BORIS, "Time"], [*PLAYED, "START", 1], [*PLAYED, "STOP", 3]),
+    "tabular.csv": as_csv([*BORIS_HEADER, "Time"], [*PLAYED, "START", 1], [*PLAYED, "STOP", 3]),
     "aggregated.csv": as_csv(OLD, ["one", "a.mp4", 6, 25, "Flo", "rest", "STATE", 1, 2]),
     "video.xml": cvat(TRACK),
     "images.xml": cvat(IMAGE, "annotation"),
