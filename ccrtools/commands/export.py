@@ -25,7 +25,6 @@ OutPath = Annotated[
     Option(metavar="PATH", help="Write to this file or, for subtitles and mot, a file a source to this new folder."),
 ]
 
-
 Answers = Annotated[
     Path | None, Option(metavar="FILE", help="For methods: the answers to an audit, for its error figures.")
 ]
@@ -45,25 +44,31 @@ def export(
 
     Example: ccrtools run vid.mp4 | ccrtools export --format srt > vid.srt
     """
-    from ccrtools.outputs import boris, coco, flat_table, mot, subtitles
-
     results.check_out(out)
     if labels and file_format != "methods":
         raise SetupError("--labels gives the error figures of --format methods. Leave it out.")
     if file_format == "methods":
         _methods(results, joining, labels, models, out)
     elif file_format == "csv":
-        flat_table.write_flat_table(results.files("names", "regions"), out)
+        from ccrtools.outputs.flat_table import write_flat_table
+
+        write_flat_table(results.files("names", "regions"), out)
     elif file_format == "coco":
-        coco.write_coco((record for given in results.files("regions", "names") for record in given.records), out)
+        from ccrtools.outputs.coco import write_coco
+
+        write_coco((record for given in results.files("regions", "names") for record in given.records), out)
     elif file_format == "boris":
-        boris.write_boris(_videos(results, joining), out)
+        from ccrtools.outputs.boris import write_boris
+
+        write_boris(_videos(results, joining), out)
     elif file_format in ("srt", "vtt"):
-        subtitles.write_subtitles(_videos(results, joining), f".{file_format}", out)
-    elif out is None:
-        mot.print_mot(results.records("regions"))
+        from ccrtools.outputs.subtitles import write_subtitles
+
+        write_subtitles(_videos(results, joining), f".{file_format}", out)
     else:
-        mot.save_mot(results.records("regions"), out)
+        from ccrtools.outputs.mot import write_mot
+
+        write_mot(results.records("regions"), out)
 
 
 def _methods(results: Results, joining: Joining, answers: Path | None, models: Path, out: Path | None) -> None:

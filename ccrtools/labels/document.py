@@ -1,25 +1,22 @@
 """A user's file, read once and within limits, as text, JSON, XML or the sheets of a workbook."""
 
+import codecs
 import gzip
 import json
-import math
 import re
 import unicodedata
 import zlib
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
-
-from charset_normalizer import from_bytes
 
 from ccrtools.errors import SetupError, cause_of
 
 if TYPE_CHECKING:
     from ccrtools.labels.workbook import Worksheet
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""The first that fits is right, however unusual the text looks."""
 LARGEST_BYTES = 1 << 30
 PIECE_BYTES = 1 << 20
 
@@ -61,12 +58,11 @@ class Document:
     def text(self) -> str:
         if self.data.startswith(b"\xd0\xcf\x11\xe0"):
             raise self.error("an .xls workbook, or one with a password. Save it as .xlsx or CSV, with no password.")
-        readings = from_bytes(
-            self.data, steps=1, threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
-        )
-        if (text := min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)) is None:
-            raise self.error("not text. Save the table as CSV (UTF-8).")
-        return unicodedata.normalize("NFC", str(text))
+        is_wide = self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        for encoding in ("utf-16" if is_wide else "utf-8-sig", "cp1252"):  # the first that fits is right
+            with suppress(UnicodeDecodeError):
+                return unicodedata.normalize("NFC", self.data.decode(encoding))
+        raise self.error("not text. Save the table as CSV (UTF-8).")
 
     @cached_property
     def json(self) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from ccrtools import console
 from ccrtools.errors import InputError
 from ccrtools.files import safe_name, source_stem
-from ccrtools.networks.cards import Card
 from ccrtools.outputs.drawing import annotated, beside_its_map, overlay, side_by_side
 from ccrtools.outputs.folder import OutFolder
 from ccrtools.records import Region, names_of
@@ -13,6 +12,7 @@ from ccrtools.stages.cam import Cam
 from ccrtools.stages.frame import Frame
 
 if TYPE_CHECKING:
+    from ccrtools.networks.cards import Card
     from ccrtools.networks.gallery import Gallery
 
 UNNAMED = "unknown"  # never an individual's name
@@ -48,7 +48,7 @@ def save_by_track(folder: OutFolder, frame: Frame) -> None:
         _save_crop(folder, frame, region, number, track)
 
 
-def save_by_name(folder: OutFolder, frame: Frame, card: Card) -> None:
+def save_by_name(folder: OutFolder, frame: Frame, card: "Card") -> None:
     """What the recogniser looked at. A group or a whole frame with several names is saved under each."""
     record, regions = frame.record, card.regions_seen(frame.record)
     if regions is None:

@@ -9,14 +9,21 @@ from ccrtools.files import check_unused, source_stem, written_whole
 from ccrtools.records import Record, place_of, require_of_regions, write_lines
 
 
-def print_mot(records: Iterable[Record]) -> None:
+def write_mot(records: Iterable[Record], folder: Path | None) -> None:
+    if folder:
+        _save(records, folder)
+    else:
+        _print(records)
+
+
+def _print(records: Iterable[Record]) -> None:
     for number, (source, own) in enumerate(groupby(records, lambda record: record["source"])):
         if number:
             raise SetupError(f"{source} is a second source, and a MOT table holds one. Add --out DIR for a file each.")
         write_lines(_lines(own))
 
 
-def save_mot(records: Iterable[Record], folder: Path) -> None:
+def _save(records: Iterable[Record], folder: Path) -> None:
     check_unused(folder)
     for source, own in groupby(records, lambda record: record["source"]):
         path = folder / f"{source_stem(source)}.txt"
