@@ -28,6 +28,7 @@ MOST_ANIMALS = 1000
 FAINTEST_ANIMAL = 0.2
 """A detection that scores less is neither named nor counted."""
 TIME_DECIMALS = SCORE_DECIMALS = 6
+NO_RESULTS = "the input has no records with results. Check the stage before this one."
 MADE_BY = {
     "cam": "ccrtools count",
     "regions": "ccrtools count | ccrtools crop` or `ccrtools detect-faces",
@@ -138,6 +139,11 @@ def follows(earlier: Record, later: Record) -> bool:
         and not later.get("cut")
         and abs(later.get("time", -1) - earlier.get("until", -2)) < 1e-3
     )
+
+
+def was_looked_at(record: Record) -> bool:
+    """A frame that a file of boxes passed over still counts if a tracker carried a named animal into it."""
+    return record.get("looked") is not False or bool(record.get("names"))
 
 
 def clip_box(box: Iterable[float], size: tuple[int, int]) -> Box:

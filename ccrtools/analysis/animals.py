@@ -17,10 +17,6 @@ class Animal(NamedTuple):
     """Empty if the record does not say where it is."""
 
 
-def was_looked_at(record: Record) -> bool:
-    return record.get("looked") is not False or bool(record.get("names"))
-
-
 def animals_of(record: Record) -> list[Animal]:
     """The named, then as many `unknown` as make up the count."""
     regions = animal_regions(record)

@@ -22,7 +22,7 @@ from ccrtools.labels.corrections import (
 )
 from ccrtools.labels.reviewed import Finder
 from ccrtools.labels.tags import NOT_NAMES, SLACK_SECONDS, STRANGER, UNKNOWN
-from ccrtools.records import Record, Region, require
+from ccrtools.records import Record, Region, require, was_looked_at
 from ccrtools.stages.overlap import overlaps
 
 LEAST_OVERLAP = 0.1
@@ -57,7 +57,7 @@ class Corrector:
         for record in records:
             if record["source"] not in self._schedules:
                 self._schedules[record["source"]] = self._schedule(record)
-            if (schedule := self._schedules[record["source"]]) and record.get("looked") is not False:
+            if (schedule := self._schedules[record["source"]]) and was_looked_at(record):
                 require(record, "time")
                 for own in schedule[1][bisect_right(schedule[0], record["time"] + SLACK_SECONDS) - 1]:
                     _apply(record, own)
@@ -102,6 +102,7 @@ def box_at(waypoints: Sequence[Waypoint], frame: int) -> list[float]:
 def _apply(record: Record, corrections: Sequence[Correction]) -> None:
     """One round. `reviewed` gains true for each name that a person vouched for, and false for each ruled out."""
     record.setdefault(AS_RUN, (record.get("names", []), held_names(record, animals_in(record))))
+    record.pop("looked", None)  # a person has, even if no name is left to show it
     reviewed = record.get("reviewed", {})
     before = {*record.get("names", ()), *([STRANGER] if reviewed.get(STRANGER) else [])}
     verdicts = {one.ruled_out: False for one in corrections if one.ruled_out}

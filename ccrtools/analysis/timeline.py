@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ccrtools.errors import SetupError
 from ccrtools.labels.tags import SLACK_SECONDS
-from ccrtools.records import FAINTEST_ANIMAL, MOST_ANIMALS, Record, Region, require
+from ccrtools.records import FAINTEST_ANIMAL, MOST_ANIMALS, Record, Region, require, was_looked_at
 
 HOLD_SCORE = 0.3
 """A name that no longer passes keeps its bout going while it scores this much."""
@@ -139,7 +139,7 @@ class Timeline:
                 require(record, "time", "until")
             if record.get("last"):
                 self.lengths[number] = record["until"]
-            if record.get("looked") is False and not record["names"]:
+            if "looked" in record and not was_looked_at(record):
                 continue
             names, scores, animals = record["names"], record.get("scores", {}), animals_in(record)
             sources.append(number)

@@ -8,14 +8,14 @@ from typing import Any
 from msgspec.json import encode  # each result of orjson would keep a buffer of 4 kB
 
 from ccrtools import console
-from ccrtools.analysis.animals import animals_of, was_looked_at
+from ccrtools.analysis.animals import animals_of
 from ccrtools.errors import SetupError
 from ccrtools.files import source_stem
 from ccrtools.labels.tags import NOT_NAMES, UNKNOWN
 from ccrtools.media.sources import is_still
 from ccrtools.outputs.label_table import path_in_table
 from ccrtools.outputs.tables import write_output
-from ccrtools.records import Record, Region, place_of, require
+from ccrtools.records import Record, Region, place_of, require, was_looked_at
 
 
 def write_coco(records: Iterable[Record], out: Path | None) -> None:

@@ -5,14 +5,14 @@ from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
-from ccrtools.analysis.animals import Animal, animals_of, was_looked_at
+from ccrtools.analysis.animals import Animal, animals_of
 from ccrtools.analysis.bouts import SourceBouts, merged
 from ccrtools.labels.spans import Span
 from ccrtools.labels.tags import PARTIAL
 from ccrtools.media.sources import is_still
 from ccrtools.outputs.label_table import path_in_table
 from ccrtools.outputs.tables import Cell, write_table
-from ccrtools.records import Record, require
+from ccrtools.records import Record, require, was_looked_at
 from ccrtools.stages.inputs import Records
 
 HEADER = ("video", "frame", "start", "end", "individual", "score", "track", "kind", "x1", "y1", "x2", "y2")

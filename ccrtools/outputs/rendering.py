@@ -25,7 +25,7 @@ from ccrtools.media.stills import as_jpeg, read_still
 from ccrtools.media.video import Sample, Sampling, Video
 from ccrtools.outputs.drawing import NO_NAME, Colour, Sheet, colours_of
 from ccrtools.outputs.tables import write_output
-from ccrtools.records import Record, follows, place_of
+from ccrtools.records import NO_RESULTS, Record, follows, place_of, was_looked_at
 from ccrtools.stages.pixels import TIME_TOLERANCE_SECONDS
 
 VIDEO_ENDINGS = (".mp4", ".m4v", ".mov")
@@ -65,7 +65,7 @@ def check_out(out: Path) -> None:
 def render_all(spool: Spool, places: Mapping[str, Path], out: Path) -> None:
     """`places` says where each source is. `out` is one video, or a folder with a file for each source."""
     if not spool.sources:
-        raise SetupError("there are no results to draw. Give the records of `ccrtools run` or `ccrtools tri-id`.")
+        raise SetupError(NO_RESULTS)
     if is_one_video(out) and (len(spool.sources) > 1 or any(map(is_still, spool.sources))):
         raise SetupError(
             f"{out} holds one video, but the results are of {console.some(spool.sources, 3)}. Give --out a folder."
@@ -126,7 +126,7 @@ class _Painter:
         if frame == record["frame"]:
             _check(record, time, picture)
         clock = [] if is_still(record["source"]) else [(str(timedelta(seconds=int(time))).removeprefix("0:"), DARK)]
-        if record.get("looked") is False or (frame > record["frame"] and time + SLACK_SECONDS >= record["until"]):
+        if not was_looked_at(record) or (frame > record["frame"] and time + SLACK_SECONDS >= record["until"]):
             sheet.caption([*clock, ("not looked at", DARK)])
             return sheet.pixels
         marks = _marks_of(record)

@@ -76,6 +76,12 @@ def test_a_box_glides_between_records_and_is_gone_where_nothing_was_looked_at(cc
     assert edges[10:15] == [None] * 5 and edges[15] == pytest.approx(5, abs=2)
 
 
+def test_an_animal_that_only_a_tracker_looked_at_is_drawn(ccr):
+    black()
+    ccr("render", "--out", "out.mp4", given=[record | {"looked": False} for record in filmed("AAAAA")])
+    assert left_edge(decoded("out.mp4")[1][12], colours_of(["Ash"])["Ash"]) == pytest.approx(5, abs=2)
+
+
 def test_corrections_and_moved_footage_reach_the_picture(ccr):
     Path("disk").mkdir()
     black("disk/a.mp4")
