@@ -12,7 +12,7 @@ from ccrtools.labels.tags import NOT_NAMES, OPEN_END_SECONDS, PARTIAL, Tags
 
 @dataclass(frozen=True)
 class Sightings:
-    """An entry for each interval. One that has no times, as in a still, is from 0 to 0."""
+    """An entry for each interval. One that has no times, as in a still, is from 0 and has no end."""
 
     sources: list[str]
     words: list[str]
@@ -32,7 +32,7 @@ class Sightings:
                 numbers.append(len(sources))
                 places.append(words.setdefault(interval.individual, len(words)))
                 starts.append(interval.start)
-                ends.append(interval.end if interval.end < OPEN_END_SECONDS or interval.individual == PARTIAL else 0)
+                ends.append(interval.end)
             sources.append(source)
         return cls(sources, list(words), *(np.asarray(column) for column in columns))
 
@@ -50,7 +50,7 @@ class Sightings:
         return [source for number, source in enumerate(self.sources) if number not in unread]
 
     def last_tagged(self) -> NDArray[np.float64]:
-        """For each source, how long it is at least. A `partial` with no end says only that it lasts until then."""
+        """For each source, how long it is at least. An interval with no end says only that it lasts until then."""
         ends = np.zeros(len(self.sources))
         np.maximum.at(ends, self.source, np.where(self.end < OPEN_END_SECONDS, self.end, self.start))
         return ends

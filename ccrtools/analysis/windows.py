@@ -76,7 +76,7 @@ class Windows:
         found = np.zeros((self.count, len(words)), bool, order="F")
         for column, word in enumerate(words):
             rows = seen.rows_of(word)
-            rows = rows[(seen.end[rows] == 0) | (seen.end[rows] > seen.start[rows])]
+            rows = rows[seen.end[rows] > seen.start[rows]]
             found[:, column] = self._overlapped(seen.source[rows], seen.start[rows], seen.end[rows])
         return found
 
