@@ -7,7 +7,7 @@ import numpy as np
 from ccrtools import console
 from ccrtools.analysis.box_precision import BoxRanking
 from ccrtools.analysis.cases import BLOCKS, ENOUGH_VIDEOS, MOST_UNITS
-from ccrtools.analysis.evaluation import Line, draws_of, interval_of, used_for
+from ccrtools.analysis.evaluation import Line, draws_of, fate_of_absent, interval_of, used_for
 from ccrtools.analysis.identification import boxed_moments, track_figures
 from ccrtools.analysis.results import SourceResults
 from ccrtools.errors import SetupError
@@ -34,7 +34,9 @@ def box_figures(
             f"the records have regions of several kinds ({console.some(sorted(kinds))}). Choose with --kind."
         )
     if kind and kinds and kind not in kinds:
-        raise SetupError(f"--kind {kind}: the records have only {console.some(sorted(kinds))} regions.")
+        raise SetupError(
+            f"--kind {kind}: the records have only {console.some(sorted(kinds))} regions. Choose one of those."
+        )
     line: Line = {}
     if kinds != {"group"} and any(found.has_regions for _, found in sources):
         line |= _precision(matched, kind or min(kinds - {"group"}, default=""), count_absent)
@@ -64,8 +66,7 @@ def _precision(matched: Matched, kind: str, count_absent: bool) -> Line:
     if not ranking.wanted.any():
         raise SetupError("no frame in the input has a true box. Check the frames in --boxes, and try --every 1.")
     if absent:
-        fate = "counted as missed" if count_absent else "not scored (--all counts them as missed)"
-        console.warn(f"{absent:,} frames in --boxes have no record, so they are {fate}.")
+        console.warn(f"{absent:,} frames in --boxes have no record, so they are {fate_of_absent(count_absent)}.")
     units = np.unique(sources, return_inverse=True)[1] % MOST_UNITS
     if units.max() + 1 < ENOUGH_VIDEOS:
         units = np.unique(np.arange(len(frames)) * BLOCKS // len(frames), return_inverse=True)[1]

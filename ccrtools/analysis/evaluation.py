@@ -118,6 +118,10 @@ def used_for(sources: Iterable[tuple[str, SourceResults]]) -> Line:
     return {f"used_for_{use}": [source for source, own in uses if own == use] for use in ("training", "validation")}
 
 
+def fate_of_absent(count_absent: bool) -> str:
+    return "counted as missed" if count_absent else "not scored (--all counts them as missed)"
+
+
 def _warn_of_gaps(cases: Cases, unknown: list[str]) -> None:
     if unfinished := [source for source, found in cases.sources.items() if found.end_seconds is None]:
         console.warn(f"not read to the end: {console.some(unfinished)}. Tagged time with no record counts as missed.")

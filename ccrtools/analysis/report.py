@@ -10,7 +10,7 @@ from ccrtools import console
 from ccrtools.analysis.audit import AuditFigures, Figures
 from ccrtools.analysis.box_evaluation import box_figures
 from ccrtools.analysis.cases import cases_of
-from ccrtools.analysis.evaluation import Evaluation, Line, evaluate
+from ccrtools.analysis.evaluation import Evaluation, Line, evaluate, fate_of_absent
 from ccrtools.analysis.groups import By, Found, group_lines
 from ccrtools.analysis.identification import tagged_moments, track_figures
 from ccrtools.analysis.results import SourceResults, gather, pooled_or_apart
@@ -20,7 +20,7 @@ from ccrtools.labels.boxes import Boxes
 from ccrtools.labels.sources_table import SourcesTable
 from ccrtools.labels.tags import Tags
 from ccrtools.networks.model_file import read_card
-from ccrtools.stages.inputs import Records
+from ccrtools.stages.inputs import Records, stamps_in
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,13 @@ def report(
     for output in outputs:
         listed = (one.path for own in (scoring.tags, scoring.boxes) for one in own)
         check_not_an_input(output, [*(source for _, results in rivals for source, _ in results), *listed])
-    stamps = {source: stamp for given in files for source, stamp in given.stamps.items()}
     lines, evaluations = [], []
     for name, results in rivals:
         _mark_used(results, scoring.models)
         evaluation, groups = scoring.evaluation(results, scoring.tags, scoring.boxes), []
         _warn(evaluation.summary, scoring.count_absent)
         if by := scoring.by:
-            labels, rest = (scoring.tags, scoring.boxes), (scoring.table, stamps, scoring.evaluation)
+            labels, rest = (scoring.tags, scoring.boxes), (scoring.table, stamps_in(files), scoring.evaluation)
             groups = list(group_lines(by, results, labels, scoring.count_absent, *rest))
             if untested := [str(line[by]) for line in groups if not line["tested"]]:
                 console.warn(f"no labels test {by} {console.some(untested, 30)}, so no figure holds there.")
@@ -92,8 +91,7 @@ def audit_report(audit: AuditFigures) -> list[Line]:
 
 def _warn(summary: Line, count_absent: bool) -> None:
     if absent := summary.get("not_in_input"):
-        fate = "counted as missed" if count_absent else "not scored (--all counts them as missed)"
-        console.warn(f"listed but not in the input, so {fate}: {console.some(absent)}.")
+        console.warn(f"listed but not in the input, so {fate_of_absent(count_absent)}: {console.some(absent)}.")
     for use, how in (
         ("training", "was trained on"),
         ("validation", "had its epoch and thresholds chosen by validation on"),

@@ -1,8 +1,6 @@
 """From records or tags to finished networks: the steps of `associations`, in order."""
 
-import codecs
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,14 +13,14 @@ from ccrtools.analysis.bouts import SourceBouts
 from ccrtools.analysis.proximity import Places
 from ccrtools.analysis.sightings import Sightings
 from ccrtools.analysis.windows import Windows
-from ccrtools.errors import InputError, SetupError
-from ccrtools.labels.origins import cameras_of, origins_of, starts_of
+from ccrtools.errors import SetupError
+from ccrtools.labels.origins import Stamps, cameras_of, origins_of, starts_of
 from ccrtools.labels.roster import Roster
 from ccrtools.labels.sources_table import SourcesTable
 from ccrtools.labels.tags import Tags
-from ccrtools.media.sources import STILLS, VIDEOS, records_file_of
-from ccrtools.records import LONGEST_LINE_BYTES, Record, parse_record
-from ccrtools.stages.inputs import Records
+from ccrtools.media.sources import is_still
+from ccrtools.records import NO_RESULTS, Record
+from ccrtools.stages.inputs import Records, stamps_in
 
 
 @dataclass(frozen=True)
@@ -66,15 +64,14 @@ class Grouping:
             return found.source, found.tags
 
         seen = Sightings.of(map(tags_of, bouts_of([replace(given, records=noting(given.records)) for given in files])))
-        stamps = {source: stamp for given in files for source, stamp in given.stamps.items()}
-        society = self._society(seen, self._windows(seen, stamps, lengths.get), labels, learnt_from)
+        society = self._society(seen, self._windows(seen, stamps_in(files), lengths.get), labels, learnt_from)
         if not places.any_located:
             return society
         return replace(society, networks=with_distances(society.networks, places, society.windows))
 
-    def _windows(self, seen: Sightings, stamps: Mapping, length_of: Callable[[str], float | None]) -> Windows:
+    def _windows(self, seen: Sightings, stamps: Stamps, length_of: Callable[[str], float | None]) -> Windows:
         if not seen.sources:
-            raise SetupError("there are no records in the input. Check the stage before this one.")
+            raise SetupError(NO_RESULTS)
         origins = origins_of(seen.sources, self.table, stamps)
         read = {source: origins[source] for source in seen.sources_read()}
         if self.by == "year" or self.roster:
@@ -104,24 +101,6 @@ class Grouping:
 
 def _stated_length(source: str) -> float | None:
     """Tags may stop before their video does, and the next part begins at its end."""
-    if Path(source).suffix.lower() in VIDEOS and Path(source).is_file():
-        from ccrtools.media.facts import facts_of
+    from ccrtools.labels.footage import known_facts
 
-        with suppress(InputError):
-            return facts_of(Path(source)).seconds
-    return None
-
-
-def holds_labels(argument: str) -> bool:
-    """Any file but footage and records. Some programs keep their labels in JSON, which records may be named as too."""
-    path = Path(argument)
-    if not path.is_file() or path.suffix.lower() in STILLS | VIDEOS:
-        return False
-    if path.suffix.lower() != ".json":
-        return not records_file_of(argument)
-    try:
-        with path.open("rb") as file:
-            parse_record(file.readline(LONGEST_LINE_BYTES).removeprefix(codecs.BOM_UTF8))
-    except ValueError:
-        return True
-    return False
+    return None if is_still(source) else known_facts(Path(source)).seconds

@@ -16,6 +16,7 @@ from ccrtools.labels.origins import Origin, Stamps, cameras_of, origins_of, star
 from ccrtools.labels.sources_table import SourcesTable
 from ccrtools.labels.tags import UNKNOWN
 from ccrtools.media.sources import sources_in
+from ccrtools.records import NO_RESULTS
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def survey_of(
 ) -> Survey:
     """With deployments, footage that lies beside the input but is not in it is added, as not processed."""
     if not (found := list(map(_with_glimpses, found))):
-        raise SetupError("there are no records in the input. Check the stage before this one.")
+        raise SetupError(NO_RESULTS)
     origins = origins_of((own.source for own in found), table, stamps)
     deployed = {trap.camera.casefold(): trap.camera for trap in deployments.traps} if deployments else {}
     needed = [own.source for own in found if (own.covered if deployments else own.bouts)]

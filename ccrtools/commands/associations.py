@@ -1,12 +1,12 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
 from ccrtools.commands.label_options import Labelling
 from ccrtools.commands.options import seconds_option
-from ccrtools.commands.result_options import Joining, Results
-from ccrtools.commands.study_options import OutTables, Study
+from ccrtools.commands.result_options import Joining, Results, TrueLabels
+from ccrtools.commands.study_options import By, OutTables, Study
 from ccrtools.errors import SetupError
 from ccrtools.files import check_unused
 
@@ -22,21 +22,21 @@ def associations(
     joining: Joining,
     study: Study,
     labelling: Labelling,
-    by: Annotated[Literal["year", "camera"] | None, Option(help="Make a network for each.")] = None,
-    labels: Annotated[
-        Path | None, Option(metavar="FILE", help="Say how well the indices agree with those from these tags.")
-    ] = None,
+    by: By = None,
+    labels: TrueLabels = None,
     out: OutTables = None,
 ) -> None:
     """Say who is seen with whom: simple-ratio and half-weight indices for each pair, from records or a label table.
 
     With --out, also matrices, the group-by-individual matrix for R's asnipe, and a picture.
+    With --labels, also how well the indices agree with those from the tags.
     Records that have `locations` also give each pair's distance in body lengths.
 
     Example: ccrtools associations names.jsonl --window 60 --by year --roster roster.csv --out networks/
     """
-    from ccrtools.analysis.social import Grouping, holds_labels
+    from ccrtools.analysis.social import Grouping
     from ccrtools.outputs.associations import report_agreement, save_society, write_edges
+    from ccrtools.stages.inputs import holds_labels
 
     if window < SHORTEST_WINDOW_SECONDS:
         raise SetupError(f"--window {window:g} is shorter than a frame. Give the length of a sampling period.")

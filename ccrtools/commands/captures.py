@@ -40,14 +40,14 @@ def captures(
     from ccrtools.analysis.survey import survey_of
     from ccrtools.labels.deployments import read_deployments
     from ccrtools.outputs.captures import report_captures, save_secr, write_captures
+    from ccrtools.stages.inputs import stamps_in
 
     if out:
         check_unused(out)
     table, roster = study.table, study.read_roster()
     deployed = read_deployments(deployments) if deployments else None
     files = results.files(is_lean=True)
-    stamps = {source: stamp for given in files for source, stamp in given.stamps.items()}
-    survey = survey_of(joining.bouts(files), table, stamps, deployed)
+    survey = survey_of(joining.bouts(files), table, stamps_in(files), deployed)
     found = captures_in(survey, independence, roster, deployed.traps if deployed else ())
     effort = effort_of(survey, deployed, occasion) if deployed else None
     report_captures(found, survey, effort)

@@ -5,10 +5,9 @@ from typer import Option
 
 from ccrtools.commands.label_options import Labelling
 from ccrtools.commands.options import DEFAULT_MODELS, Models, OutFile
-from ccrtools.commands.result_options import Joining, Results
-from ccrtools.commands.study_options import Sources
+from ccrtools.commands.result_options import Joining, Results, TrueLabels
+from ccrtools.commands.study_options import By, Sources
 from ccrtools.errors import SetupError
-from ccrtools.files import check_not_an_input
 
 
 def eval_ap(
@@ -16,15 +15,11 @@ def eval_ap(
     labelling: Labelling,
     study: Sources,
     joining: Joining,
-    labels: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="The tags to score against, or the answers to an audit.")
-    ] = None,
+    labels: TrueLabels = None,
     boxes: Annotated[
         list[Path] | None, Option(metavar="FILE", help="True boxes, to score regions and `localise` against.")
     ] = None,
-    by: Annotated[
-        Literal["year", "camera"] | None, Option(help="Also give a line for each, and name those that are untested.")
-    ] = None,
+    by: By = None,
     kind: Annotated[
         Literal["face", "body", "animal"] | None,
         Option(help="The regions to score, where there are several kinds."),
@@ -40,7 +35,8 @@ def eval_ap(
 ) -> None:
     """Score results against tags: average precision for each individual, mAP and miAP, with 95% intervals.
 
-    With --boxes, also box AP at an overlap of 0.5. From an audit's answers, the precision and recall of the bouts.
+    With --boxes, also box AP at an overlap of 0.5. With an audit's answers as --labels, the precision and recall of the
+    bouts. With --by, also the years or cameras that no label tests.
     Result files that share frames are scored side by side; others are pooled.
 
     Example: ccrtools run test/ | ccrtools eval-ap --labels test.csv --plot ap.png
@@ -56,14 +52,12 @@ def eval_ap(
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise SetupError(f"--plot {plot}: the ending gives the format. Use .png, .pdf or .svg.")
     for output in (out, plot):
-        results.check_out(output)
-        check_not_an_input(output, filter(None, [*(labels or ()), *(boxes or ()), study.sources]))
+        results.check_out(output, *(labels or ()), *(boxes or ()), *filter(None, [study.sources]))
     if answers := [path for path in labels or () if path.is_file() and is_answers(path)]:
         if labels != answers[:1] or boxes or by or plot:
             raise SetupError(f"{answers[0]}: an audit is scored alone. Leave out other labels, --by and --plot.")
-        write_output(
-            map(line_of, audit_report(audit_figures(answers[0], joining.bouts(results.files(is_lean=True))))), out
-        )
+        figures = audit_figures(answers[0], joining.bouts(results.files(is_lean=True)))
+        write_output(map(line_of, audit_report(figures)), out)
         return
     truth = labelling.tags(labels) if labels else [], labelling.boxes(boxes) if boxes else []
     files = results.files(*(("scores", "") if labels else ("regions", "locations")), is_lean=True)

@@ -5,9 +5,9 @@ from typer import Option
 
 from ccrtools import console
 from ccrtools.commands.options import DEFAULT_MODELS, Models
-from ccrtools.commands.result_options import Joining, Results
+from ccrtools.commands.result_options import Joining, Results, TrueLabels
 from ccrtools.errors import SetupError
-from ccrtools.files import check_not_an_input
+from ccrtools.records import NO_RESULTS
 
 if TYPE_CHECKING:
     from ccrtools.analysis.bouts import SourceBouts
@@ -25,30 +25,29 @@ OutPath = Annotated[
     Option(metavar="PATH", help="Write to this file or, for subtitles and mot, a file a source to this new folder."),
 ]
 
-Answers = Annotated[
-    Path | None, Option(metavar="FILE", help="For methods: the answers to an audit, for its error figures.")
-]
-
 
 def export(
     file_format: Format,
     results: Results,
     joining: Joining,
     out: OutPath = None,
-    labels: Answers = None,
+    labels: TrueLabels = None,
     models: Models = DEFAULT_MODELS,
 ) -> None:
     """Write results in another program's format.
 
     --min-length and --max-gap shape the bouts of subtitles and BORIS. The other formats hold each frame as it is.
+    For methods, an audit's answers as --labels give the error figures.
 
     Example: ccrtools run vid.mp4 | ccrtools export --format srt > vid.srt
     """
-    results.check_out(out)
+    results.check_out(out, *(labels or ()))
     if labels and file_format != "methods":
         raise SetupError("--labels gives the error figures of --format methods. Leave it out.")
+    if labels and len(labels) > 1:
+        raise SetupError("--labels: the methods describe one audit. Give only its answers.")
     if file_format == "methods":
-        _methods(results, joining, labels, models, out)
+        _methods(results, joining, labels[0] if labels else None, models, out)
     elif file_format == "csv":
         from ccrtools.outputs.flat_table import write_flat_table
 
@@ -56,7 +55,7 @@ def export(
     elif file_format == "coco":
         from ccrtools.outputs.coco import write_coco
 
-        write_coco((record for given in results.files("regions", "names") for record in given.records), out)
+        write_coco(results.records("regions", "names"), out)
     elif file_format == "boris":
         from ccrtools.outputs.boris import write_boris
 
@@ -77,11 +76,10 @@ def _methods(results: Results, joining: Joining, answers: Path | None, models: P
     from ccrtools.outputs.provenance import watched
     from ccrtools.outputs.tables import write_output
 
-    check_not_an_input(out, filter(None, [answers]))
     made, files = watched(results.files(), models)
     sources = list(joining.bouts(files))
     if not any(source.covered for source in sources):
-        raise SetupError("the input has no results, so there is nothing to describe.")
+        raise SetupError(NO_RESULTS)
     made.corrections = results.corrector.applied if results.corrector else []
     audit = audit_figures(answers, sources) if answers else None
     write_output([methods_text(made, sources, (joining.min_length, joining.max_gap), audit).encode()], out)
@@ -90,7 +88,7 @@ def _methods(results: Results, joining: Joining, answers: Path | None, models: P
 def _videos(results: Results, joining: Joining) -> "list[SourceBouts]":
     """For the formats that hold only time."""
     videos, others = [], []
-    for source in joining.bouts(results.files()):
+    for source in joining.bouts(results.files(is_lean=True)):
         if source.covered and not source.is_still:
             videos.append(source)
         else:

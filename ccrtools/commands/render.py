@@ -25,5 +25,5 @@ def render(
 
     check_out(out)
     moved, spool = Moved(videos), Spool()
-    deque(spool.keeping(record for given in results.files("names", "regions") for record in given.records), 0)
+    deque(spool.keeping(results.records("names", "regions")), 0)
     render_all(spool, moved.find(spool.sources), out)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ccrtools.commands.options import Inputs, MinLength, seconds_option
+from ccrtools.errors import SetupError
 from ccrtools.files import check_not_an_input
 from ccrtools.records import Record
 
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from ccrtools.analysis.correcting import Corrector
     from ccrtools.stages.inputs import Records
 
+TrueLabels = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="What was really there: tags or, where the command says so, the answers to an audit."),
+]
+
 
 @dataclass(frozen=True)
 class Results:
@@ -24,16 +30,20 @@ class Results:
 
     inputs: Inputs = None
     corrections: Annotated[
-        Path | None, Option(metavar="FILE", help="Corrections from `review`. They override only what was reviewed.")
+        list[Path] | None,
+        Option(metavar="FILE", help="Corrections from `review`. They override only what was reviewed."),
     ] = None
+    """A list only so that a second file is refused, and does not silently take the place of the first."""
 
     @cached_property
     def corrector(self) -> "Corrector | None":
-        if self.corrections is None:
+        if not self.corrections:
             return None
+        if len(self.corrections) > 1:
+            raise SetupError("--corrections takes one file. Give the latest, or put the rows of all of them in one.")
         from ccrtools.analysis.correcting import Corrector
 
-        return Corrector(self.corrections)
+        return Corrector(self.corrections[0])
 
     def files(self, needs: str = "names", instead: str = "", is_lean: bool = False) -> "list[Records]":
         """Each input on its own. `instead` is another key that will do; for `is_lean`, see `read_stream`."""
@@ -42,11 +52,13 @@ class Results:
         corrector, files = self.corrector, record_inputs(self.inputs, needs, instead, is_lean=is_lean)
         return [replace(given, records=corrector.corrected(given.records)) for given in files] if corrector else files
 
-    def records(self, needs: str = "names") -> Iterator[Record]:
-        return (record for given in self.files(needs) for record in given.records)
+    def records(self, needs: str = "names", instead: str = "") -> Iterator[Record]:
+        from ccrtools.stages.inputs import records_in
 
-    def check_out(self, out: Path | None) -> None:
-        check_not_an_input(out, filter(None, [*(self.inputs or ()), self.corrections]))
+        return records_in(self.files(needs, instead))
+
+    def check_out(self, out: Path | None, *other_inputs: Path) -> None:
+        check_not_an_input(out, [*(self.inputs or ()), *(self.corrections or ()), *other_inputs])
 
 
 @dataclass(frozen=True)
@@ -61,7 +73,6 @@ class Joining:
     def bouts(self, files: "list[Records]") -> "Iterator[SourceBouts]":
         """Of `Results.files()`."""
         from ccrtools.analysis.bouts import bouts_of
+        from ccrtools.stages.inputs import records_in, unprocessed_in
 
-        records = (record for given in files for record in given.records)
-        unprocessed = (source for given in files for source in given.unprocessed)
-        return bouts_of(records, self.min_length, self.max_gap, unprocessed)
+        return bouts_of(records_in(files), self.min_length, self.max_gap, unprocessed_in(files))

@@ -9,6 +9,7 @@ from ccrtools.commands.options import DEFAULT_MODELS, Decode, Models, Videos
 from ccrtools.commands.result_options import Joining, Results
 from ccrtools.errors import SetupError
 from ccrtools.files import check_unused
+from ccrtools.records import NO_RESULTS
 
 MOST_STRETCHES = 10_000
 
@@ -52,7 +53,7 @@ def review(
     passing = spool.noting if audit else spool.keeping
     sources = list(joining.bouts([replace(given, records=passing(given.records)) for given in results.files()]))
     if not any(source.covered for source in sources):
-        raise SetupError("there are no results to review. Give the records of `ccrtools run` or `ccrtools tri-id`.")
+        raise SetupError(NO_RESULTS)
     places = moved.find(source.source for source in sources)
     if audit:
         stretches, out_of = draw_stretches(sources, audit, seed)

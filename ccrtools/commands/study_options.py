@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ccrtools.labels.roster import Roster
     from ccrtools.labels.sources_table import SourcesTable
 
+By = Annotated[Literal["year", "camera"] | None, Option(help="Give the figures for each year, or for each camera.")]
 OutTables = Annotated[Path | None, Option(metavar="DIR", help="Also write files for R to this new or empty folder.")]
 
 

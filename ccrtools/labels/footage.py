@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ccrtools.errors import InputError
 from ccrtools.labels.boxes import TrueBox
@@ -70,16 +71,17 @@ def rates_differ(one: float, other: float) -> bool:
     return not math.isclose(one, other, rel_tol=RATE_TOLERANCE)
 
 
-def _facts(listing: Listing) -> Facts:
+def known_facts(path: Path) -> Facts:
+    """Nothing is known of a file that is missing or cannot be read."""
     try:
-        return facts_of(listing.path) if at_hand(listing.path) else Facts()
+        return facts_of(path) if at_hand(path) else Facts()
     except InputError:
         return Facts()
 
 
 def _timing(found: Annotations, listing: Listing, frame: float = 0, seconds: float = 0) -> Timing:
     """The video's own, unless frames were counted at another rate, as on a converted copy."""
-    if not (rate := _facts(listing).rate):
+    if not (rate := known_facts(listing.path).rate):
         if not (rate := listing.stated.rate or found.asked.frame_rate):
             raise Unfit("not found or not readable, and the frame rate is not given. Add --videos DIR or --frame-rate.")
         return Timing([0.0], rate)
@@ -118,7 +120,7 @@ def _scale(found: Annotations, listing: Listing, frames: dict[int, list[TrueBox]
     stated = (1, 1) if listing.are_shares else listing.stated.size
     if stated is None:
         return 1, 1
-    size = _facts(listing).size
+    size = known_facts(listing.path).size
     if listing.are_shares:
         if size is None:
             raise Unfit(

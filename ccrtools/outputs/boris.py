@@ -1,7 +1,6 @@
 """Bouts as a BORIS project: an observation for each video, with a `visible` state for each bout."""
 
 from collections import defaultdict
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,8 @@ from typing import Any
 import orjson
 
 from ccrtools.analysis.bouts import SourceBouts
-from ccrtools.errors import InputError
+from ccrtools.labels.footage import known_facts
 from ccrtools.labels.tags import OPEN_END_SECONDS
-from ccrtools.media.facts import Facts, facts_of
 from ccrtools.outputs.label_table import path_in_table
 from ccrtools.outputs.tables import write_output
 
@@ -46,9 +44,7 @@ def write_boris(videos: list[SourceBouts], out: Path | None) -> None:
 
 def _observation(video: SourceBouts, path: str, now: str) -> dict[str, Any]:
     """One that was not read to its end is limited to the time that was."""
-    facts, reached = Facts(), video.covered[-1][1]
-    with suppress(InputError):
-        facts = facts_of(Path(video.source))
+    facts, reached = known_facts(Path(video.source)), video.covered[-1][1]
     info = {
         "length": video.length or facts.seconds or reached,
         "fps": facts.rate or 0,

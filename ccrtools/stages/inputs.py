@@ -1,7 +1,9 @@
 """A command's arguments, sorted into footage and records."""
 
+import codecs
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +11,17 @@ from ccrtools import console
 from ccrtools.errors import InputError
 from ccrtools.manifest import Manifest
 from ccrtools.media.piped import STANDARD_INPUT
-from ccrtools.media.sources import records_file_of, sources_in
-from ccrtools.records import STANDARD_INPUT_NAME, Record, lacking, place_of, read_file, read_standard_input
+from ccrtools.media.sources import STILLS, VIDEOS, records_file_of, sources_in
+from ccrtools.records import (
+    LONGEST_LINE_BYTES,
+    STANDARD_INPUT_NAME,
+    Record,
+    lacking,
+    parse_record,
+    place_of,
+    read_file,
+    read_standard_input,
+)
 from ccrtools.stages.stored import Stored
 
 
@@ -72,7 +83,34 @@ def record_inputs(
 
 
 def read_records(arguments: Sequence[str] | None, needs: str) -> Iterator[Record]:
-    return (record for given in record_inputs(arguments, needs) for record in given.records)
+    return records_in(record_inputs(arguments, needs))
+
+
+def records_in(files: Iterable[Records]) -> Iterator[Record]:
+    return chain.from_iterable(given.records for given in files)
+
+
+def unprocessed_in(files: Iterable[Records]) -> list[str]:
+    return [source for given in files for source in given.unprocessed]
+
+
+def stamps_in(files: Iterable[Records]) -> dict[str, Mapping[str, Any]]:
+    return {source: stamp for given in files for source, stamp in given.stamps.items()}
+
+
+def holds_labels(argument: str) -> bool:
+    """Any file but footage and records. Some programs keep their labels in JSON, which records may be named as too."""
+    path = Path(argument)
+    if not path.is_file() or path.suffix.lower() in STILLS | VIDEOS:
+        return False
+    if path.suffix.lower() != ".json":
+        return not records_file_of(argument)
+    try:
+        with path.open("rb") as file:
+            parse_record(file.readline(LONGEST_LINE_BYTES).removeprefix(codecs.BOM_UTF8))
+    except ValueError:
+        return True
+    return False
 
 
 def _sources_of(argument: str) -> list[str]:

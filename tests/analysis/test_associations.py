@@ -272,6 +272,20 @@ def test_agreement_is_measured_on_the_windows_that_were_tagged(ccr):
     assert ccr("associations", "--window", 1, "--labels", tags("z.mp4,0,1,Ash"), given=records).is_refusal("none")
 
 
+def test_every_file_of_labels_counts_towards_the_agreement(ccr):
+    """Tagged, the groups are AB and A in one video, and AB and AB in the other."""
+    records = filmed("AA", "BB", step=1) + filmed("AA", "BB", source="b.mp4", step=1)
+    first, second = tags("a.mp4,0,2,Ash", "a.mp4,0,1,Birch"), tags("b.mp4,0,2,Ash;Birch", name="more.csv")
+    outcome = ccr("associations", "--window", 1, "--labels", first, "--labels", second, given=records)
+    assert edges(outcome, "tagged_sri") == {"AB": "0.75"}
+
+
+@pytest.mark.parametrize(("row", "expected"), [("10,999999", "2 1 1"), ("0,0", "0 3 1")])
+def test_a_tag_with_an_open_end_lasts_and_one_with_no_length_tags_nothing(ccr, row, expected):
+    labels = tags("a.mp4,0,30,Ash", f"a.mp4,{row},Birch", "b.mp4,0,5,Birch")
+    assert edges(ccr("associations", labels, "--window", 10)) == {"AB": expected}
+
+
 def test_what_cannot_give_a_network_is_refused(ccr):
     Path("a.jsonl").write_text("".join(json.dumps(record) + "\n" for record in filmed("AAAA")))
     labels = tags("a.mp4,0,900000,Ash")

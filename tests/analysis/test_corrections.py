@@ -45,6 +45,26 @@ def test_a_correction_changes_one_animal_and_no_other(ccr, lanes, rows, expected
     assert corrected(ccr, filmed(*lanes), *(f"a.mp4,{row}" for row in rows)) == expected
 
 
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("rename,Ash,Birch", [(0, 1.2, "Birch")]),
+        ("reject,Ash,", [(0, 1.2, "unknown")]),
+        ("remove,Ash,", [("", "", "")]),
+    ],
+)
+def test_a_correction_reaches_the_frames_that_only_a_tracker_looked_at(ccr, row, expected):
+    records = filmed("AAAAAA")
+    for record in records[1:-1]:
+        record["looked"] = False
+    assert corrected(ccr, records, f"a.mp4,0,1.2,{row}") == expected
+
+
+def test_a_second_file_of_corrections_is_not_dropped_in_silence(ccr):
+    options = "--corrections", "monday.csv", "--corrections", written("a.mp4,0,1,reject,Ash,")
+    assert ccr("bouts", *options, given=filmed("AAAAA")).is_refusal("--corrections", "one")
+
+
 def test_a_still_is_corrected_without_times(ccr):
     assert corrected(ccr, photographed("AB"), "a.jpg,,,rename,Ash,Cedar") == [("", "", "Birch"), ("", "", "Cedar")]
 
