@@ -37,6 +37,15 @@ def source_stem(source: str) -> str:
     return f"{safe_name(Path(source).stem)}-{digest(source, 10)}"
 
 
+def frame_stem(source: str, frame: int) -> str:
+    return f"{source_stem(source)}-{frame:07}"
+
+
+def full_path(path: str | Path) -> str:
+    """The same for every spelling of a path. Unlike `Path.absolute` it removes `..`, and it follows no link."""
+    return os.path.abspath(path)  # noqa: PTH100
+
+
 def check_unused(folder: Path) -> None:
     """An `--out` folder must be new or empty: another run's files would pass for this one's, and inputs stay safe."""
     try:

@@ -1,6 +1,5 @@
 """A folder that opens in a browser with no server: the page's own files, its pictures, and its data as a script."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
@@ -9,16 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from jinja2 import Environment, PackageLoader
 
 from ccrtools import console
-from ccrtools.files import written_whole_folder
+from ccrtools.files import full_path, written_whole_folder
 from ccrtools.labels.reviewed import fingerprint_cell
 from ccrtools.media.picture import Picture, Size
 from ccrtools.media.sources import NOT_FOOTAGE
 from ccrtools.media.stills import as_jpeg
 from ccrtools.records import Box, clip_box
 
-SCRIPTS = {"review": ("review.js", "timeline.js"), "audit": ("audit.js",)}
+SCRIPTS = {"review": ("page.js", "timeline.js", "review.js"), "audit": ("page.js", "audit.js")}
+"""In the order in which they run."""
 
 
 class Page:
@@ -52,7 +53,7 @@ def file_entry(source: str, places: Mapping[str, Path]) -> dict[str, Any]:
     """How the page shows a source, and the cells by which a saved row will find it again."""
     return {
         "name": source,
-        "path": Path(os.path.abspath(source)).as_posix(),  # noqa: PTH100 - also removes `..`
+        "path": Path(full_path(source)).as_posix(),
         "fingerprint": fingerprint_cell(places.get(source, source)),
     }
 
@@ -66,12 +67,20 @@ def written_page(out: Path, kind: str) -> Iterator[Page]:
         draft.mkdir()
         yield (page := Page(draft))
         own = files("ccrtools.outputs") / "pages"
-        for name in ("page.css", "page.js", *SCRIPTS[kind]):
+        for name in ("page.css", *SCRIPTS[kind]):
             (draft / name).write_bytes((own / name).read_bytes())
-        (draft / "index.html").write_bytes((own / f"{kind}.html").read_bytes())
+        (draft / "index.html").write_bytes(_html(kind).encode())
         (draft / "data.js").write_bytes(b"const DATA = " + orjson.dumps(page.data) + b";\n")
         (draft / NOT_FOOTAGE).touch()
         if out.exists():
             (out / ".DS_Store").unlink(missing_ok=True)
             out.rmdir()
     console.note(f"open {out / 'index.html'} in a browser.")
+
+
+def _html(kind: str) -> str:
+    """No text of a user's is in it: that comes only from the script of data."""
+    templates = Environment(
+        loader=PackageLoader("ccrtools.outputs", "pages"), trim_blocks=True, keep_trailing_newline=True
+    )
+    return templates.get_template(f"{kind}.html").render(scripts=SCRIPTS[kind])
