@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccrtools.analysis.associations import Groups, Matrix, Network, labels_of
+from ccrtools.analysis.associations import INDICES, Groups, Matrix, Network, labels_of
+from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.sightings import Sightings
-from ccrtools.analysis.windows import Mask, Windows
+from ccrtools.analysis.windows import Windows
 from ccrtools.errors import SetupError
 from ccrtools.labels.matching import match_sources
 from ccrtools.labels.table import respelt
@@ -40,7 +41,7 @@ class Comparison:
     def agreements(self) -> Iterator[Agreement]:
         from scipy.stats import rankdata
 
-        for name in ("sri", "hwi"):
+        for name in INDICES:
             both = np.array([index[np.triu_indices(len(index), 1)] for index in self.indices(name)])
             both = both[:, ~np.isnan(both[0])]
             errors = both[0] - both[1] if both.size else np.array([np.nan])
@@ -58,7 +59,7 @@ def tagged_sightings(listed: Sequence[Tags], predicted: Sightings) -> tuple[Sigh
 
 
 def comparisons_of(
-    predicted: Groups, tagged: Groups, is_scored: Mask, windows: Windows, by: str | None
+    predicted: Groups, tagged: Groups, is_scored: Flags, windows: Windows, by: str | None
 ) -> dict[str, Comparison]:
     """From the groups of every window. Where a tagger could not name an animal, the true group is not known."""
     is_scored = is_scored & ~tagged.has_unknown & (predicted.members.any(1) | tagged.members.any(1))

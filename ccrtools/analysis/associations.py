@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import console
+from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.proximity import Places
 from ccrtools.analysis.sightings import Sightings
-from ccrtools.analysis.windows import Mask, Numbers, Windows
+from ccrtools.analysis.windows import Numbers, Windows
 from ccrtools.errors import SetupError
 from ccrtools.files import natural_key
 from ccrtools.labels.roster import Roster
 from ccrtools.labels.tags import UNKNOWN
 
 MOST_NAMES, ROWS_AT_ONCE = 2000, 1 << 14
+INDICES = ("sri", "hwi")
 Matrix = NDArray[np.float64]
 
 
@@ -26,12 +28,12 @@ class Groups:
 
     names: list[str]
     window: Numbers
-    members: Mask
-    possible: Mask
+    members: Flags
+    possible: Flags
     """Who could have been there."""
-    has_unknown: Mask
+    has_unknown: Flags
 
-    def __getitem__(self, rows: Mask) -> "Groups":
+    def __getitem__(self, rows: Flags) -> "Groups":
         return Groups(self.names, self.window[rows], self.members[rows], self.possible[rows], self.has_unknown[rows])
 
 
@@ -41,7 +43,7 @@ class Network:
     together: Numbers
     alone: Numbers
     """At [a, b], the groups with a and without b, though b could have been there."""
-    is_defined: Mask
+    is_defined: Flags
     distance: Matrix | None = None
 
     @classmethod

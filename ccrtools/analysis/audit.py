@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ccrtools import console
 from ccrtools.analysis.bouts import SourceBouts
+from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.shares import Share, share_of
 from ccrtools.errors import SetupError
 from ccrtools.labels.answers import Answer, read_answers
@@ -22,7 +23,6 @@ from ccrtools.labels.reviewed import Finder, ReviewedFile
 from ccrtools.labels.tags import NOT_NAMES, SLACK_SECONDS, UNKNOWN
 
 STRETCH_SECONDS = 3.0
-Flags = NDArray[np.bool_]
 
 
 class Stretch(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import console
-from ccrtools.analysis.precision import Floats
+from ccrtools.analysis.precision import Flags, Floats
 from ccrtools.analysis.results import SourceResults
 from ccrtools.errors import SetupError
 from ccrtools.labels.matching import match_sources
@@ -19,7 +19,6 @@ from ccrtools.media.sources import is_still
 
 ENOUGH_VIDEOS, BLOCKS, MOST_UNITS = 10, 20, 1000
 ROWS_AT_ONCE = 200_000
-Flags = NDArray[np.bool_]
 
 
 class Column(NamedTuple):

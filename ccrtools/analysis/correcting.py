@@ -15,12 +15,11 @@ from ccrtools.labels.corrections import (
     Correction,
     Waypoint,
     by_reviewed_file,
-    pieces_of,
     read_corrections,
-    respelt,
     rounds_of,
 )
 from ccrtools.labels.reviewed import Finder
+from ccrtools.labels.spans import pieces_of
 from ccrtools.labels.tags import NOT_NAMES, SLACK_SECONDS, STRANGER, UNKNOWN
 from ccrtools.records import Record, Region, require, was_looked_at
 from ccrtools.stages.overlap import overlaps
@@ -72,7 +71,7 @@ class Corrector:
             return None
         spellings = {name.casefold(): name for name in first.get("scores", ())}
         self._known.update(spellings, map(str.casefold, first.get("names", ())))
-        own = [respelt(one, spellings) for file in files for one in self._by_file[file]]
+        own = [one.respelt(spellings) for file in files for one in self._by_file[file]]
         self._matched.update(one.place for one in own)
         pieces = [(-1.0, []), *((start, rounds_of(holding)) for start, _, holding in pieces_of(own))]
         return [*(start for start, _ in pieces), max(one.end for one in own)], [*(rounds for _, rounds in pieces), []]

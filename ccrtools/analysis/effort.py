@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import console
-from ccrtools.analysis.bouts import SourceBouts, Span
+from ccrtools.analysis.bouts import SourceBouts
 from ccrtools.analysis.captures import Capture
 from ccrtools.analysis.survey import Survey
 from ccrtools.analysis.windows import covered_between
@@ -21,6 +21,7 @@ from ccrtools.files import natural_key
 from ccrtools.labels.dates import ALWAYS, DAY, SECOND, Period
 from ccrtools.labels.deployments import Deployments
 from ccrtools.labels.origins import Origin
+from ccrtools.labels.spans import Span
 from ccrtools.labels.tags import OPEN_END_SECONDS
 
 LONG_SILENCE = 14 * DAY

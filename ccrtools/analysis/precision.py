@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 RESAMPLED_LEVELS = 2000
 CASES_AT_ONCE = 2_000_000
 CALIBRATION_BINS, CALIBRATION_FLOOR = 10, 0.1

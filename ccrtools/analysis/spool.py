@@ -1,12 +1,12 @@
 """Records put by on disk as they pass, to be had again a source at a time, however they were ordered."""
 
-import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import orjson
 
+from ccrtools.files import full_path
 from ccrtools.records import Record, line_of, require
 
 
@@ -30,7 +30,7 @@ class Spool:
         for record in self.noting(records):
             require(record, "time", "until")
             if record["source"] != source:
-                pieces = self._pieces[_key(source := record["source"])]
+                pieces = self._pieces[full_path(source := record["source"])]
                 self.sources += [] if pieces else [source]
                 pieces.append(piece := [self._file.tell(), 0])
             record.pop("cam", None)
@@ -40,11 +40,7 @@ class Spool:
     def of(self, source: str) -> list[Record]:
         """By frame. Call it only once all have been kept."""
         records: list[Record] = []
-        for offset, size in self._pieces.get(_key(source), ()):
+        for offset, size in self._pieces.get(full_path(source), ()):
             self._file.seek(offset)
             records += map(orjson.loads, self._file.read(size).splitlines())
         return sorted(records, key=lambda record: record["frame"])
-
-
-def _key(source: str) -> str:
-    return os.path.abspath(source)  # noqa: PTH100 - unlike Path.absolute, it removes `..`

@@ -1,6 +1,5 @@
 """Any number of records as a few flat arrays: all that bouts need, in the order of source and frame."""
 
-import os
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools.errors import SetupError
+from ccrtools.files import full_path
 from ccrtools.labels.tags import SLACK_SECONDS
 from ccrtools.records import FAINTEST_ANIMAL, MOST_ANIMALS, Record, Region, require, was_looked_at
 
@@ -103,7 +103,7 @@ class Timeline:
     def number_of(self, source: str) -> int:
         """The same for every spelling of a path."""
         if source not in self._numbers:
-            number = self._numbers.setdefault(os.path.abspath(source), len(self.sources))  # noqa: PTH100
+            number = self._numbers.setdefault(full_path(source), len(self.sources))
             self._numbers[source] = number
             if number == len(self.sources):
                 self.sources.append(source)

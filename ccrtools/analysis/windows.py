@@ -9,17 +9,18 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ccrtools.analysis.bouts import Span, merged
+from ccrtools.analysis.bouts import merged
+from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.sightings import Sightings
 from ccrtools.errors import SetupError
 from ccrtools.labels.origins import PART_SLACK_SECONDS, Origin
+from ccrtools.labels.spans import Span
 from ccrtools.labels.tags import OPEN_END_SECONDS, PARTIAL, SLACK_SECONDS
 
 MOST_WINDOWS, MOST_CELLS = 20_000_000, 400_000_000
 HARMLESS_SHARE, HARMLESS_SECONDS = 0.1, 1.0
 """A window may have this much `partial` time, of whichever is longer, as a stray frame or two gives it."""
 
-Mask = NDArray[np.bool_]
 Numbers = NDArray[np.int64]
 Seconds = NDArray[np.float64]
 
@@ -69,7 +70,7 @@ class Windows:
         window = (self.offsets[source] + time + SLACK_SECONDS) // self.seconds
         return np.minimum(window.astype(np.int64), self._lasts[source])
 
-    def having(self, seen: Sightings, words: Sequence[str]) -> Mask:
+    def having(self, seen: Sightings, words: Sequence[str]) -> Flags:
         """A row for each window and a column for each word: whether any of its intervals overlaps the window."""
         if self.count * len(words) > MOST_CELLS:
             raise SetupError(f"--window {self.seconds:g} makes too many windows for so many names. Give a longer one.")
@@ -80,7 +81,7 @@ class Windows:
             found[:, column] = self._overlapped(seen.source[rows], seen.start[rows], seen.end[rows])
         return found
 
-    def watched(self, seen: Sightings) -> Mask:
+    def watched(self, seen: Sightings) -> Flags:
         """The windows in which not being seen is evidence of absence."""
         rows = seen.rows_of(PARTIAL)
         source, start, end = seen.source[rows], seen.start[rows], seen.end[rows]
@@ -129,7 +130,7 @@ class Windows:
         firsts = self.at(source, start)
         return firsts, np.maximum(firsts, self.at(source, end - 2 * SLACK_SECONDS))
 
-    def _overlapped(self, source: Numbers, start: Seconds, end: Seconds) -> Mask:
+    def _overlapped(self, source: Numbers, start: Seconds, end: Seconds) -> Flags:
         length = self.lengths[source]
         inside = (start < length) | (start == 0)
         firsts, lasts = self._spanned(source[inside], start[inside], np.minimum(end, length)[inside])

@@ -6,8 +6,8 @@ from pathlib import Path
 from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.labels.document import Document
-from ccrtools.labels.reviewed import ReviewedFile, has_columns, names_in, span_in
-from ccrtools.labels.sheet import Row, read_rows
+from ccrtools.labels.reviewed import ReviewedFile, names_in_column, span_in
+from ccrtools.labels.sheet import Row, has_columns, read_rows
 from ccrtools.labels.table import SYNONYMS
 
 COLUMNS = ("stretch", "video", "start", "end", "answered", "seen", "drawn", "out_of", "fingerprint")
@@ -34,7 +34,7 @@ class Audit:
 
 
 def is_answers(file: Path | Document) -> bool:
-    return has_columns(file, _SYNONYMS, _LAYOUT)
+    return has_columns(file, _SYNONYMS, [_LAYOUT])
 
 
 def read_answers(path: Path) -> Audit:
@@ -52,7 +52,7 @@ def read_answers(path: Path) -> Audit:
 def _answer(table: Path, row: Row) -> Answer:
     if (answered := row.cells["answered"].casefold()) not in YES + NO:
         raise row.error(f"answered ({row.cells['answered']}) is not yes or no. Correct it.")
-    file, seen = ReviewedFile.of(table, row), frozenset(names_in(row, "seen"))
+    file, seen = ReviewedFile.of(table, row), frozenset(names_in_column(row, "seen"))
     if seen and answered not in YES:
         console.warn(f"{row.place}: has names, so it is read as answered.")
     return Answer(file, *span_in(row, file), seen if seen or answered in YES else None)

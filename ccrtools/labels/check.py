@@ -7,11 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from ccrtools import console
 from ccrtools.errors import InputError
 from ccrtools.labels.footage import rates_differ
-from ccrtools.labels.listing import NOMINAL_RATE
+from ccrtools.labels.listing import LENGTH_SLACK_SECONDS, NOMINAL_RATE
 from ccrtools.labels.reading import StatedTags
 from ccrtools.labels.spans import Span, spans_by_name, union
 from ccrtools.labels.table import JOINED, at_hand
@@ -20,7 +21,7 @@ from ccrtools.media.facts import Facts, facts_of, frame_times
 from ccrtools.media.sources import is_still
 
 THREADS = 8  # headers are mostly a wait for the disk
-LENGTH_SLACK_SECONDS, PAST_END_SLACK_SECONDS = 1.0, 0.5
+PAST_END_SLACK_SECONDS = 0.5
 SHORTEST_SILENCE_SECONDS, ALWAYS_LONG_SECONDS = 5, 600
 """Tags stop early if half the video follows them, within these bounds."""
 
@@ -126,7 +127,7 @@ def _add_video(report: Report, tags: Tags, facts: Facts | str) -> None:
     for name, own in spans.items():
         report.seconds[name] += _seconds(own if name in NOT_NAMES else union(own), length)
     if facts.seconds:
-        partial, tagged = (_seconds(union(own), length) for own in (spans[PARTIAL], _all(spans.values())))
+        partial, tagged = (_seconds(union(own), length) for own in (spans[PARTIAL], chain(*spans.values())))
         for kind, seconds in ((PARTIAL, partial), ("occupied", tagged - partial), ("empty", length - tagged)):
             report.frames[kind] += seconds * (facts.rate or NOMINAL_RATE)
         _check_ends(report, tags, length)
@@ -143,10 +144,6 @@ def _check_ends(report: Report, tags: Tags, length: float) -> None:
     if silence >= min(max(length / 2, SHORTEST_SILENCE_SECONDS), ALWAYS_LONG_SECONDS):
         kind = "Tags stop long before the video does (if nobody watched the rest, tag it `partial`)"
         report.doubts[kind].append(f"{tags.listed_as} (at {last:g} s of {length:g} s)")
-
-
-def _all(groups: Iterable[list[Span]]) -> list[Span]:
-    return [span for spans in groups for span in spans]
 
 
 def _seconds(spans: Iterable[Span], length: float) -> float:

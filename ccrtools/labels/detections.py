@@ -9,10 +9,10 @@ from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import Boxes
 from ccrtools.labels.document import Document
+from ccrtools.labels.formats.megadetector import read_megadetector
+from ccrtools.labels.formats.mot import is_mot, read_mot
 from ccrtools.labels.listing import Asked
 from ccrtools.labels.matching import ends_as_listed, match_sources
-from ccrtools.labels.megadetector import read_megadetector
-from ccrtools.labels.mot import is_mot, read_mot
 from ccrtools.labels.reading import Labels
 
 

@@ -25,6 +25,8 @@ LABEL = "label"
 NAME_WORDS = ("individual", *(word for word in SYNONYMS["individual"] if word != "id"), "id")
 LONGEST_NAME, LONGEST_PATH = 200, 4096
 UNMARKED = "nothing is marked, so left out. If nobody is there, add --tagged everyone."
+LENGTH_SLACK_SECONDS = 1.0
+"""By which a length in the labels may differ from the video's."""
 NOMINAL_RATE = 25.0
 """For the length of a tag on one moment, where the file gives no rate."""
 

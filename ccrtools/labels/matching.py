@@ -49,7 +49,7 @@ def ends_as_listed(source: str, path: Path, listed_as: str) -> bool:
 
     Of an absolute path, it must have kept the last folder.
     """
-    listed = list(takewhile(lambda part: part not in (".", ".."), parts_upwards(listed_as)))
+    listed = named_parts(listed_as)
     depth = 2 if PureWindowsPath(listed_as).anchor else len(listed)
     return path.is_file() or parts_upwards(Path(source).absolute())[:depth] == listed[:depth]
 
@@ -62,6 +62,11 @@ def _sole_best(rivals: Sequence[tuple[int, object]]) -> int | None:
 def parts_upwards(path: str | Path) -> list[str]:
     """From the file name upwards."""
     return unicodedata.normalize("NFC", str(path)).casefold().replace("\\", "/").split("/")[::-1]
+
+
+def named_parts(path: str) -> list[str]:
+    """From the file name upwards, as far as any `.` or `..`."""
+    return list(takewhile(lambda part: part not in (".", ".."), parts_upwards(path)))
 
 
 def _likeness(source: str, path: Path) -> int:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from ccrtools import console
 from ccrtools.errors import SetupError
+from ccrtools.files import full_path
 from ccrtools.labels.matching import parts_upwards
 from ccrtools.labels.table import at_hand
 from ccrtools.media.sources import sources_in
@@ -43,7 +44,7 @@ class Moved:
         if self.folder is None or len(found) == len(paths):
             return found
         self._walk(self.folder)
-        parts = {path: _ending(os.path.abspath(path)) for path in paths}  # noqa: PTH100 - also removes `..`
+        parts = {path: _ending(full_path(path)) for path in paths}
         listed_folders = {own[depth:] for own in parts.values() for depth in range(1, len(own))}
         claims: dict[str, list[tuple[int, Listed]]] = defaultdict(list)
         doubtful: list[Listed] = []
@@ -98,7 +99,7 @@ class Moved:
     def _walk(self, folder: Path) -> None:
         if self._by_ending is None:
             self._by_ending = defaultdict(list)
-            above = _ending(os.path.abspath(folder))  # noqa: PTH100
+            above = _ending(full_path(folder))
             for file in sources_in(str(folder)):
                 inside = _ending(file.removeprefix(str(folder)))
                 stem, dot, ending = inside[0].rpartition(".")

@@ -10,8 +10,9 @@ from typing import TypeVar
 
 from ccrtools import console
 from ccrtools.errors import InputError, SetupError
-from ccrtools.labels.boxes import Boxes, TrueBox
-from ccrtools.labels.corrections import Correction, laid_over, named_boxes
+from ccrtools.labels.boxes import Boxes, TrueBox, together
+from ccrtools.labels.corrected_tags import laid_over
+from ccrtools.labels.corrections import Correction, named_boxes
 from ccrtools.labels.footage import Unfit, frames_of, intervals_of
 from ccrtools.labels.inputs import read_input
 from ccrtools.labels.listing import Annotations, Asked, Listing
@@ -24,7 +25,6 @@ from ccrtools.media.sources import is_still
 from ccrtools.threads import cores
 
 T = TypeVar("T")
-SAME_ANIMAL_OVERLAP = 0.5
 FILES_NOTED_APART = 3
 
 
@@ -105,14 +105,14 @@ class Labels:
         for own in self._by_source(frames_of):
             frames: dict[int, list[TrueBox]] = {}
             for frame, boxes in (pair for _, one in own for pair in one.items()):
-                frames[frame] = _together(frames.get(frame, []), boxes)
+                frames[frame] = together(frames.get(frame, []), boxes)
             listed += [Boxes(own[0][0].path, own[0][0].listed_as, frames)] if frames else []
         by_place = {os.path.realpath(boxes.path): boxes for boxes in listed} if self._corrections else {}
         for named in named_boxes(self._corrections):
             if (same := by_place.setdefault(os.path.realpath(named.path), named)) is named:
                 listed.append(named)
             else:
-                same.frames |= {f: _together(own, same.frames.get(f, [])) for f, own in named.frames.items()}
+                same.frames |= {f: together(own, same.frames.get(f, [])) for f, own in named.frames.items()}
         self._report(bool(listed), "lists no frames with boxes. Give `image,x1,y1,x2,y2`, or another format of boxes.")
         return listed
 
@@ -210,22 +210,3 @@ def _summary(files: Sequence[Annotations]) -> str:
     counts.update("images" if is_still(path) else "videos" for path in paths)
     held = ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
     return f"{console.some((str(found.path) for found in files), 1)} ({files[0].format}): {held}."
-
-
-def _together(earlier: list[TrueBox], later: list[TrueBox]) -> list[TrueBox]:
-    """Two files' boxes in one frame. One in the same place as an earlier one is that animal, and may give its name."""
-    boxes, free = list(earlier), set(range(len(earlier)))
-    for true in later:
-        overlap, place = max(((_overlap(true, earlier[place]), place) for place in free), default=(0, 0))
-        if overlap < SAME_ANIMAL_OVERLAP:
-            boxes.append(true)
-        else:
-            free.remove(place)
-            boxes[place] = replace(boxes[place], individual=boxes[place].individual or true.individual)
-    return boxes
-
-
-def _overlap(one: TrueBox, other: TrueBox) -> float:
-    a, b = one.box, other.box
-    shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
-    return shared and shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)

@@ -7,17 +7,15 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.files import fingerprint
-from ccrtools.labels.document import Document
-from ccrtools.labels.matching import parts_upwards
-from ccrtools.labels.sheet import Row, Synonyms, tables_in
+from ccrtools.files import fingerprint, full_path
+from ccrtools.labels.matching import named_parts, parts_upwards
+from ccrtools.labels.sheet import Row
 from ccrtools.labels.table import listed_path, names_in_cell
 from ccrtools.media.sources import is_still
 from ccrtools.typed import seconds_in
@@ -47,14 +45,6 @@ def fingerprint_cell(source: str | Path) -> str:
         return ""
 
 
-def has_columns(file: Path | Document, synonyms: Synonyms, layout: Sequence[str]) -> bool:
-    """Whether a file is a table with that header, whatever is wrong with its rows."""
-    try:
-        return bool(tables_in(file if isinstance(file, Document) else Document(file), synonyms, [layout]))
-    except SetupError:
-        return False
-
-
 def span_in(row: Row, file: ReviewedFile) -> tuple[float, float]:
     if is_still(file.path):
         return 0, math.inf
@@ -66,7 +56,7 @@ def span_in(row: Row, file: ReviewedFile) -> tuple[float, float]:
     return start, end
 
 
-def names_in(row: Row, column: str) -> list[str]:
+def names_in_column(row: Row, column: str) -> list[str]:
     """The page puts an apostrophe before a name such as 007, which a spreadsheet would make 7."""
     return names_in_cell(re.sub(r"^'(?=\d)", "", row.cells.get(column, "")))
 
@@ -113,8 +103,8 @@ class Finder:
 
 def _ends_alike(source: str, listed_as: str) -> bool:
     """Whether one path ends with all of the other."""
-    for ending, other in ((source, listed_as), (listed_as, os.path.abspath(source))):  # noqa: PTH100
-        parts = list(takewhile(lambda part: part not in (".", ".."), parts_upwards(ending)))
+    for ending, other in ((source, listed_as), (listed_as, full_path(source))):
+        parts = named_parts(ending)
         if parts_upwards(other)[: len(parts)] == parts:
             return True
     return False

@@ -104,6 +104,14 @@ def read_tables(
     return tables
 
 
+def has_columns(file: Path | Document, synonyms: Synonyms, layouts: Layouts) -> bool:
+    """Whether a file is a table with such a header, whatever is wrong with its rows."""
+    try:
+        return bool(tables_in(file if isinstance(file, Document) else Document(file), synonyms, layouts))
+    except SetupError:
+        return False
+
+
 def tables_in(
     document: Document, synonyms: Synonyms, layouts: Layouts, within_rows: int = HEADER_WITHIN_ROWS
 ) -> list[Table]:

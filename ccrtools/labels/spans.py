@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,17 @@ from numpy.typing import NDArray
 from ccrtools.labels.tags import NOT_NAMES, OPEN_END_SECONDS, PARTIAL, STRANGER, UNKNOWN, Interval
 
 Span = tuple[float, float]
+
+
+class _Timed(Protocol):
+    @property
+    def start(self) -> float: ...
+
+    @property
+    def end(self) -> float: ...
+
+
+Timed = TypeVar("Timed", bound=_Timed)
 
 
 def union(spans: Iterable[Span], slack: float = 0.0) -> list[Span]:
@@ -28,6 +40,17 @@ def gaps(spans: Iterable[Span], first: float = 0.0) -> list[Span]:
     """All other time from `first` on."""
     edges = [first, *chain.from_iterable(union(spans)), math.inf]
     return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if end > start]
+
+
+def pieces_of(timed: Sequence[Timed]) -> Iterator[tuple[float, float, list[Timed]]]:
+    """Time cut at every start and end, with what holds in each piece."""
+    waiting = sorted(timed, key=lambda one: one.start)[::-1]
+    holding: list[Timed] = []
+    for start, end in pairwise(sorted({edge for one in timed for edge in (one.start, one.end)})):
+        while waiting and waiting[-1].start <= start:
+            holding = [*holding, waiting.pop()]
+        holding = [one for one in holding if one.end > start]
+        yield start, end, holding
 
 
 def spans_by_name(intervals: Iterable[Interval]) -> dict[str, list[Span]]:

@@ -9,14 +9,13 @@ import numpy as np
 
 from ccrtools import console
 from ccrtools.analysis.agreement import Agreement
-from ccrtools.analysis.associations import Groups, Matrix, Network
+from ccrtools.analysis.associations import INDICES, Groups, Matrix, Network
+from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.social import Society
-from ccrtools.analysis.windows import Mask, Windows
+from ccrtools.analysis.windows import Windows
 from ccrtools.files import safe_name
 from ccrtools.media.sources import NOT_FOOTAGE
 from ccrtools.outputs.tables import Cell, write_output, write_table
-
-INDICES = ("sri", "hwi")
 
 
 def write_edges(society: Society, out: Path | None = None) -> None:
@@ -34,8 +33,7 @@ def save_society(society: Society, out: Path) -> None:
     top = max(np.nanmax(network.index("sri")) for network in society.networks.values())
     for label, network in society.networks.items():
         folder = out / safe_name(label) if society.by else out
-        matrices = {index: network.index(index) for index in INDICES} | _distance(network)
-        for stem, matrix in matrices.items():
+        for stem, matrix in _matrices(network).items():
             rows = ([name, *map(_figure, row)] for name, row in zip(network.groups.names, matrix.tolist(), strict=True))
             write_table(["individual", *network.groups.names], rows, folder / f"{stem}.csv")
         _save_groups(network.groups, society.windows, folder)
@@ -64,13 +62,13 @@ def _agreements(society: Society) -> Iterator[tuple[str, Agreement]]:
     return ((label, found) for label, comparison in society.comparisons.items() for found in comparison.agreements())
 
 
-def _distance(network: Network) -> dict[str, Matrix]:
-    return {} if network.distance is None else {"body_lengths": network.distance}
+def _matrices(network: Network) -> dict[str, Matrix]:
+    distance = {} if network.distance is None else {"body_lengths": network.distance}
+    return {index: network.index(index) for index in INDICES} | distance
 
 
 def _measures(society: Society, label: str) -> dict[str, Matrix]:
-    network = society.networks[label]
-    measures = {index: network.index(index) for index in INDICES} | _distance(network)
+    measures = _matrices(society.networks[label])
     for index in INDICES if society.comparisons else ():
         untagged = (np.full_like(measures[index], np.nan),) * 2
         both = society.comparisons[label].indices(index) if label in society.comparisons else untagged
@@ -111,5 +109,5 @@ def _save_groups(groups: Groups, windows: Windows, folder: Path) -> None:
     write_table(("source", "start", "seconds", "camera", "date", "time", "unknown"), rows(), folder / "groups.csv")
 
 
-def _save_mask(names: Sequence[str], mask: Mask, path: Path) -> None:
+def _save_mask(names: Sequence[str], mask: Flags, path: Path) -> None:
     write_table(names, (row.tolist() for row in mask.view(np.uint8)), path)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ccrtools.analysis.bouts import SourceBouts, Span, merged
+from ccrtools.analysis.bouts import SourceBouts, merged
+from ccrtools.labels.spans import Span
 from ccrtools.outputs.label_table import path_in_table
 from ccrtools.outputs.tables import Cell, write_table
 

@@ -10,7 +10,7 @@ from msgspec.json import encode  # each result of orjson would keep a buffer of 
 from ccrtools import console
 from ccrtools.analysis.animals import animals_of
 from ccrtools.errors import SetupError
-from ccrtools.files import source_stem
+from ccrtools.files import frame_stem
 from ccrtools.labels.tags import NOT_NAMES, UNKNOWN
 from ccrtools.media.sources import is_still
 from ccrtools.outputs.label_table import path_in_table
@@ -65,7 +65,7 @@ def _image(record: Record, videos: dict[str, int], out: Path | None) -> dict[str
     source, size = record["source"], {"width": record["width"], "height": record["height"]}
     if is_still(source):
         return {"file_name": path_in_table(Path(source), out), **size}
-    name = f"{source_stem(source)}-{record['frame']:07}.png"  # as `frames --out` names it
+    name = f"{frame_stem(source, record['frame'])}.png"  # as `frames --out` names it
     name = path_in_table(Path(record["image"]), out) if "image" in record else name
     video = videos.setdefault(source, len(videos) + 1)
     return {"file_name": name, **size, "video_id": video, "frame_id": record["frame"]}

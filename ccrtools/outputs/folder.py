@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ccrtools.files import check_unused, source_stem, unwritable
+from ccrtools.files import check_unused, frame_stem, unwritable
 from ccrtools.media.picture import Pixels
 from ccrtools.media.stills import write_png
 from ccrtools.records import FOLDER_RECORDS, UNFINISHED_RECORDS, Record, line_of, with_image_paths
@@ -20,7 +20,7 @@ class OutFolder:
 
     def save(self, record: Record, pixels: Pixels, subfolder: str = "", part: str = "") -> str:
         """Write an image of a frame, or of a part of it, and return its path."""
-        stem = f"{source_stem(record['source'])}-{record['frame']:07}"
+        stem = frame_stem(record["source"], record["frame"])
         path = self.path / subfolder / f"{stem}{part and '-'}{part}.png"
         write_png(path, pixels)
         return str(path)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ccrtools.analysis.bouts import SourceBouts
 from ccrtools.errors import SetupError
-from ccrtools.files import check_unused, source_stem
-from ccrtools.labels.corrections import pieces_of
+from ccrtools.files import check_unused, full_path, source_stem
+from ccrtools.labels.spans import pieces_of
 from ccrtools.labels.tags import NOT_NAMES, OPEN_END_SECONDS, PARTIAL, Interval
 from ccrtools.outputs.tables import write_output
 
@@ -32,7 +32,7 @@ def write_subtitles(videos: list[SourceBouts], ending: str, out: Path | None) ->
 
 def _file_names(sources: list[str]) -> list[str]:
     """In the footage's own folders and with its own names, since that is how players find them."""
-    paths = [Path(os.path.abspath(source)) for source in sources]  # noqa: PTH100 - also removes `..`
+    paths = [Path(full_path(source)) for source in sources]
     if len({path.anchor for path in paths}) > 1:
         return list(map(source_stem, sources))
     root = os.path.commonpath([path.parent for path in paths])

@@ -6,7 +6,8 @@ from barcodes import encode
 from results import filmed, photographed, rows_of
 
 from ccrtools.analysis.correcting import Corrector
-from ccrtools.labels.corrections import is_corrections, laid_over, named_boxes, read_corrections
+from ccrtools.labels.corrected_tags import laid_over
+from ccrtools.labels.corrections import is_corrections, named_boxes, read_corrections
 from ccrtools.labels.reviewed import fingerprint_cell
 from ccrtools.labels.tags import Interval, Tags
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ccrtools import console
 from ccrtools.errors import InputError
-from ccrtools.labels.listing import NOMINAL_RATE, Annotations, Listing
+from ccrtools.labels.listing import LENGTH_SLACK_SECONDS, NOMINAL_RATE, Annotations, Listing
 from ccrtools.labels.spans import Span, combined, gaps, spans_by_name, union
 from ccrtools.labels.table import at_hand
 from ccrtools.labels.tags import NOT_NAMES, PARTIAL, STRANGER, UNKNOWN, Interval
@@ -24,7 +24,6 @@ OUT_OF_SIGHT = re.compile(
     r"|off ?(screen|camera)|outof(sight|view|frame)|notvisible|oos|oov|absent)\b"
 )
 ADVICE = "Give the footage with --videos, the BORIS project, or an export from BORIS 8 or later."
-LENGTH_SLACK_SECONDS = 1.0
 ALWAYS = -math.inf, math.inf
 
 
@@ -69,6 +68,11 @@ def paired(moments: Iterable[tuple[Event, str, str]]) -> Iterator[Event]:
         else:
             yield started.pop(key)._replace(end=event.start)
     yield from (event._replace(end=math.inf) for event in started.values())
+
+
+def if_known(number: float | None) -> float | None:
+    """A length or a frame rate, which BORIS gives as 0 where it has none."""
+    return number if number and number > 0.001 else None
 
 
 def check_tagged(found: Annotations) -> None:

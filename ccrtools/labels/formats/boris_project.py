@@ -5,7 +5,15 @@ from typing import Any
 from msgspec import Struct, field
 
 from ccrtools.labels.document import Document
-from ccrtools.labels.formats.boris import Event, Observation, add_observation, add_picture, check_tagged, paired
+from ccrtools.labels.formats.boris import (
+    Event,
+    Observation,
+    add_observation,
+    add_picture,
+    check_tagged,
+    if_known,
+    paired,
+)
 from ccrtools.labels.formats.marks import Number, as_text, shaped
 from ccrtools.labels.listing import Annotations, Asked
 from ccrtools.media.facts import Facts
@@ -81,7 +89,7 @@ def read(document: Document, asked: Asked) -> Annotations | None:
             )
             info = saved.media_info or MediaInfo()
             playlist = [
-                (text, Facts(_positive(info.length.get(text)), _positive(info.fps.get(text)))) for text in players["1"]
+                (text, Facts(if_known(info.length.get(text)), if_known(info.fps.get(text)))) for text in players["1"]
             ]
             others = [text for player, texts in players.items() if player != "1" for text in texts]
             add_observation(
@@ -89,7 +97,3 @@ def read(document: Document, asked: Asked) -> Annotations | None:
                 Observation(name, playlist, list(paired(moments)), saved.offset, saved.watched, other_players=others),
             )
     return found
-
-
-def _positive(value: float | None) -> float | None:
-    return value if value and value > 0.001 else None

@@ -7,7 +7,15 @@ from dataclasses import replace
 from statistics import median
 
 from ccrtools.labels.document import Document
-from ccrtools.labels.formats.boris import Event, Observation, add_observation, add_picture, check_tagged, paired
+from ccrtools.labels.formats.boris import (
+    Event,
+    Observation,
+    add_observation,
+    add_picture,
+    check_tagged,
+    if_known,
+    paired,
+)
 from ccrtools.labels.listing import Annotations, Asked, named_rows
 from ccrtools.labels.sheet import HEADER_WITHIN_ROWS, Row, tables_in, word_of
 from ccrtools.media.facts import Facts
@@ -133,7 +141,7 @@ def _numbers(row: Row, column: str, count: int) -> list[float | None]:
         numbers = [number_in(text, True) for text in _players(row.cells.get(column, ""))[0]]
     except ValueError as error:
         raise row.error(f"{row.headings[column]} ({row.cells[column]}) {error}") from error
-    return [number if number > 0.001 else None for number in numbers] if len(numbers) == count else [None] * count
+    return list(map(if_known, numbers)) if len(numbers) == count else [None] * count
 
 
 def _with_rates(texts: list[str], rows: list[Row]) -> list[tuple[str, Facts]]:

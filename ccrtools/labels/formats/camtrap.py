@@ -7,12 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 
-from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import TrueBox
 from ccrtools.labels.document import Document
 from ccrtools.labels.formats.marks import from_size
 from ccrtools.labels.listing import NOMINAL_RATE, Annotations, Asked, Listing, local_path, named_rows
-from ccrtools.labels.sheet import Layouts, Row, read_rows, tables_in
+from ccrtools.labels.sheet import Layouts, Row, has_columns, read_rows, tables_in
 from ccrtools.labels.spans import combined
 from ccrtools.labels.table import beside
 from ccrtools.labels.tags import PARTIAL, UNKNOWN, Interval
@@ -83,17 +82,10 @@ def _partner(document: Document, own: str, other: str, layouts: Layouts) -> Docu
     named = path.with_name(re.sub(f"(?i){own}", other, path.name))
     alike = [one for one in sorted(path.parent.iterdir()) if one.suffix.lower() == path.suffix.lower()]
     paths = [one for one in alike if one != path and one.name.lower() == named.name.lower()] or alike
-    partners = [one for one in map(Document, paths) if one.path != path and _has(one, layouts)]
+    partners = [one for one in map(Document, paths) if one.path != path and has_columns(one, COLUMNS, layouts)]
     if len(partners) != 1:
         raise document.error(f"Camtrap DP's {own} need their table of {other}. Put it beside this, as {other}.csv.")
     return partners[0]
-
-
-def _has(document: Document, layouts: Layouts) -> bool:
-    try:
-        return bool(tables_in(document, COLUMNS, layouts))
-    except SetupError:
-        return False
 
 
 def _tidied(row: Row) -> Row:
