@@ -1,6 +1,7 @@
 """What the known keys of a record may hold. Any other key passes, unless it is nested absurdly deep."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Required, TypedDict
 
 from msgspec import DecodeError, Meta, ValidationError, convert, json
@@ -12,7 +13,7 @@ BACKSLASH = ord("\\")
 Index = Annotated[int, Meta(ge=0, lt=1 << 40)]
 Side = Annotated[int, Meta(gt=0, lt=MOST_PIXELS)]
 Seconds = Annotated[float, Meta(ge=0, lt=1e9)]
-Coordinate = Annotated[float, Meta(gt=-1e9, lt=1e9)]
+Coordinate = Annotated[int, Meta(gt=-(10**9), lt=10**9)] | Annotated[float, Meta(gt=-1e9, lt=1e9)]
 Text = Annotated[str, Meta(min_length=1)]
 
 
@@ -101,16 +102,23 @@ def known_keys_in(line: bytes) -> Any:
 
 def _key_at_fault(record: Any, line: bytes) -> str | None:
     """What types cannot say: that a box has an inside, and that a path has no null character."""
-    for region in record.get("regions", ()):
-        x1, y1, x2, y2 = region["box"]
-        if x1 >= x2 or y1 >= y2 or "\0" in region.get("image", ""):
-            return "regions"
-    if "locations" in record and _key_at_fault({"regions": record["locations"].values()}, b""):
+    has_escapes = BACKSLASH in line
+    if "regions" in record and _any_at_fault(record["regions"], has_escapes):
+        return "regions"
+    if "locations" in record and _any_at_fault(record["locations"].values(), has_escapes):
         return "locations"
-    if BACKSLASH in line:
+    if has_escapes:
         paths = {"source": record["source"], "image": record.get("image"), "cam": record.get("cam", {}).get("image")}
         return next((key for key, path in paths.items() if "\0" in (path or "")), None)
     return None
+
+
+def _any_at_fault(regions: Iterable[Any], has_escapes: bool) -> bool:
+    for region in regions:
+        x1, y1, x2, y2 = region["box"]
+        if x1 >= x2 or y1 >= y2 or (has_escapes and "\0" in region.get("image", "")):
+            return True
+    return False
 
 
 def _is_too_deep(record: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+USUAL = re.compile(r"\d{1,12}(?:\.\d+)?")  # nearly every cell, so it is tried first
 CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,6}):([0-5]?\d(?:[.,]\d+)?)(?: ?([ap])m)?")
 UNITS = re.compile(r"(?:(\d{1,4}) ?h ?)?(?:(\d{1,6}) ?m(?:in)? ?)?(?:([\d.,]+) ?s(?:ecs?|econds?)?)?")
 GROUPED = re.compile(r"\d{1,3}([ ,']\d{3})+\.\d+|\d{1,3}([ .']\d{3})+,\d+|\d{1,3}([ ']\d{3})+")
@@ -10,6 +11,8 @@ RUNNABLE = re.compile(r"'*\s*[-=+@\t\r＝＋－＠]")
 
 
 def number_in(text: str, expects_decimal_comma: bool = False) -> float:
+    if USUAL.fullmatch(text):
+        return float(text)
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and not expects_decimal_comma:
         raise ValueError("could be thousands or decimals. Write it with a decimal point, or with no comma.")
     if GROUPED.fullmatch(text):
@@ -21,6 +24,8 @@ def number_in(text: str, expects_decimal_comma: bool = False) -> float:
 
 def seconds_in(text: str, expects_decimal_comma: bool = False) -> float:
     """From 62.5, 1:02.5, 0:01:02.5 or 1m 2.5s."""
+    if USUAL.fullmatch(text):
+        return float(text)
     text = text.casefold()
     if (clock := CLOCK.fullmatch(text)) and (int(clock[2]) < 60 if clock[1] else not clock[4]):
         hours = int(clock[1] or 0)

@@ -22,14 +22,16 @@ def animals_of(record: Record) -> list[Animal]:
     regions = animal_regions(record)
     names: list[str] = record.get("names", [])
     scores: dict[str, float] = record.get("scores", {})
-    animals = []
-    for name in names:
-        own = [region for region in regions if region.get("name") == name]
-        located: list[Region] = (
-            [{"box": record["locations"][name]["box"]}] if name in record.get("locations", ()) else [{}]
-        )
-        animals += [Animal(name, (region.get("scores") or scores).get(name), region) for region in own or located]
+    animals = [
+        Animal(name, (region.get("scores") or scores).get(name), region)
+        for name in names
+        for region in [own for own in regions if own.get("name") == name] or [_located(record, name)]
+    ]
     unnamed = [region for region in regions if region.get("name") not in names]
     words = [STRANGER] * bool(record.get("reviewed", {}).get(STRANGER))
     words += [UNKNOWN] * (min(animals_in(record), MOST_ANIMALS) - len(names) - len(words))
     return animals + [Animal(word, None, region or {}) for word, region in zip_longest(words, unnamed)]
+
+
+def _located(record: Record, name: str) -> Region:
+    return {"box": record["locations"][name]["box"]} if name in record.get("locations", ()) else {}

@@ -2,7 +2,6 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,20 +18,19 @@ class Places:
     def __init__(self, window_seconds: float) -> None:
         self.any_located = False
         self._step = max(window_seconds / SAMPLES_A_WINDOW, SHORTEST_STEP_SECONDS)
+        self._latest: tuple[str, float] | None = None
         self._numbers: dict[str, int] = {}
         self._sources, self._times = array("I"), array("d")
         self._by_name: dict[str, tuple[array, array]] = defaultdict(lambda: (array("I"), array("f")))
         """The samples that have the name, and its x, y and body length in each."""
 
-    def noting(self, records: Iterable[Record]) -> Iterator[Record]:
-        latest = None
-        for record in records:
-            if (locations := record.get("locations")) is not None:
-                self.any_located = True
-                if len(locations) > 1 and (step := (record["source"], record.get("time", 0) // self._step)) != latest:
-                    latest = step
-                    self._note(record)
-            yield record
+    def add(self, record: Record) -> None:
+        """For every record that has the key."""
+        self.any_located = True
+        step = record["source"], record.get("time", 0) // self._step
+        if step != self._latest and len(record["locations"]) > 1:
+            self._latest = step
+            self._note(record)
 
     def windows_of(self, windows: Windows) -> NDArray[np.int64]:
         """For each sample; -1 if its source goes by another spelling."""

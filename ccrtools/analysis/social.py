@@ -54,7 +54,9 @@ class Grouping:
         places, learnt_from, lengths = Places(self.window_seconds), set[str](), dict[str, float]()
 
         def noting(records: Iterable[Record]) -> Iterator[Record]:
-            for record in places.noting(records):
+            for record in records:
+                if "locations" in record:
+                    places.add(record)
                 if "used_for" in record:
                     learnt_from.add(record["source"])
                 yield record

@@ -51,7 +51,7 @@ def export(
     elif file_format == "csv":
         from ccrtools.outputs.flat_table import write_flat_table
 
-        write_flat_table(results.files("names", "regions"), out)
+        write_flat_table(results.files("names", "regions", is_lean=True), out)
     elif file_format == "coco":
         from ccrtools.outputs.coco import write_coco
 

@@ -24,6 +24,7 @@ LABEL = "label"
 """The attribute that holds a shape's class, in the formats that have classes."""
 NAME_WORDS = ("individual", *(word for word in SYNONYMS["individual"] if word != "id"), "id")
 LONGEST_NAME, LONGEST_PATH = 200, 4096
+UNPRINTABLE = re.compile(r"[\0-\x1f\ud800-\udfff]")
 UNMARKED = "nothing is marked, so left out. If nobody is there, add --tagged everyone."
 LENGTH_SLACK_SECONDS = 1.0
 """By which a length in the labels may differ from the video's."""
@@ -85,7 +86,7 @@ class Annotations:
     def source(self, text: str, path: Path | None = None, account: str = "") -> Listing:
         """The listing of a file named in this one. `account` keeps apart two viewings of one source."""
         text = local_path(text)
-        if not text or len(text) > LONGEST_PATH or re.search(r"[\0-\x1f\ud800-\udfff]", text):
+        if not text or len(text) > LONGEST_PATH or UNPRINTABLE.search(text):
             raise self.error(f"`{text[:80]}` is not the name of a video or an image. Correct it.")
         key = path or beside(self.path, text), account
         if key not in self.listings:
@@ -160,6 +161,7 @@ def named_rows(
         yield from table.rows()
 
 
+@lru_cache(4096)
 def local_path(text: str) -> str:
     """Nothing is ever fetched: a web address stands for its path, without the host."""
     text = text.strip().replace("\\", "/")
@@ -177,6 +179,6 @@ def first_at_hand(table: Path, texts: Iterable[str]) -> Path | None:
 @lru_cache(4096)
 def _names_in(text: str) -> tuple[str, ...]:
     names = names_in_cell(unicodedata.normalize("NFC", text))
-    if any(len(name) > LONGEST_NAME or re.search(r"[\0-\x1f\ud800-\udfff]", name) for name in names):
+    if any(len(name) > LONGEST_NAME or UNPRINTABLE.search(name) for name in names):
         raise ValueError
     return tuple(names)

@@ -18,6 +18,7 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
 HARMLESS_UNITS = re.compile(r" ?([(\[](s|secs?|seconds|px|pixels|[hms:.]+:[hms.]+)[)\]]|\b(in )?(s|secs?|seconds))$")
 FORMULA_ERROR = re.compile(r"#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!)")
+BREAK = re.compile(r"[\0\r\n]")
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 Synonyms = Mapping[str, Sequence[str]]
@@ -26,7 +27,7 @@ Lines = Iterator[tuple[str, list[str]]]
 """The place and the cells of each row."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Row:
     place: str
     cells: dict[str, str]
@@ -76,7 +77,7 @@ class Table:
             row = Row(place, tidy, self.separator, headings, self.above)
             if self.separator and any(map(_tidied, cells[len(self.header) :])):
                 raise row.error(f"more cells than the header. Put quotes round a cell that holds `{row.separator}`.")
-            if re.search(r"[\0\r\n]", "".join(tidy.values())):
+            if BREAK.search("".join(tidy.values())):
                 raise row.error("a cell runs over several lines. Look for a quote that is not closed.")
             if failed := next(filter(FORMULA_ERROR.fullmatch, tidy.values()), None):
                 raise row.error(f"a formula has no result ({failed}). Put its value in the cell.")

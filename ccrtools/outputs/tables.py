@@ -3,18 +3,21 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from ccrtools.files import written_whole
 from ccrtools.records import write_lines
 from ccrtools.typed import as_cell
 
+ROWS_AT_ONCE = 256
 Cell = str | int | float | None
 
 
 def write_table(header: Sequence[str], rows: Iterable[Sequence[Cell]], out: Path | None = None) -> None:
-    write_output(_lines(chain([header], rows)), out)
+    """Nothing is written until some rows are ready, so the wrong input is refused before the header is out."""
+    write_output(_pieces(chain([header], rows)), out)
 
 
 def write_output(pieces: Iterable[bytes], out: Path | None) -> None:
@@ -25,10 +28,8 @@ def write_output(pieces: Iterable[bytes], out: Path | None) -> None:
         file.writelines(pieces)
 
 
-def _lines(rows: Iterable[Sequence[Cell]]) -> Iterator[bytes]:
-    writer = csv.writer(line := io.StringIO(), lineterminator="\n")
-    for row in rows:
-        writer.writerow([as_cell(cell) if isinstance(cell, str) else cell for cell in row])
-        yield line.getvalue().encode(errors="backslashreplace")  # a file that failed for a name that is not UTF-8
-        line.seek(0)
-        line.truncate()
+def _pieces(rows: Iterator[Sequence[Cell]]) -> Iterator[bytes]:
+    safe = lru_cache(ROWS_AT_ONCE)(as_cell)
+    while some := [[safe(c) if isinstance(c, str) else c for c in row] for row in islice(rows, ROWS_AT_ONCE)]:
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(some)
+        yield text.getvalue().encode(errors="backslashreplace")  # a file that failed for a name that is not UTF-8

@@ -83,7 +83,7 @@ def _split_joined_names(found: Annotations) -> None:
 
 def _add(found: Annotations, listing: Listing, row: Row) -> bool:
     """False for a row that has times and no name."""
-    spans = [span for span in SPANS if set(span) <= row.cells.keys()]
+    spans = [span for span in SPANS if span[0] in row.cells and span[1] in row.cells]
     if spans and all(row.cells[column] == "NA" for column in spans[0]):  # how R writes a row of empty cells
         row.cells.update({column: "" for column, cell in row.cells.items() if cell == "NA"})
     span = next((span for span in spans if any(row.cells[column] for column in span)), None)
