@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -43,7 +42,8 @@ class Grouping:
 
     def of_tags(self, listed: Sequence[Tags], labels: Sequence[Tags] | None) -> Society:
         seen = Sightings.of((str(tags.path), tags) for tags in listed)
-        return self._society(seen, self._windows(seen, {}, _stated_length), labels, set())
+        lengths = {str(tags.path): _stated_length(tags) for tags in listed}
+        return self._society(seen, self._windows(seen, {}, lengths), labels, set())
 
     def of_records(
         self,
@@ -66,12 +66,12 @@ class Grouping:
             return found.source, found.tags
 
         seen = Sightings.of(map(tags_of, bouts_of([replace(given, records=noting(given.records)) for given in files])))
-        society = self._society(seen, self._windows(seen, stamps_in(files), lengths.get), labels, learnt_from)
+        society = self._society(seen, self._windows(seen, stamps_in(files), lengths), labels, learnt_from)
         if not places.any_located:
             return society
         return replace(society, networks=with_distances(society.networks, places, society.windows))
 
-    def _windows(self, seen: Sightings, stamps: Stamps, length_of: Callable[[str], float | None]) -> Windows:
+    def _windows(self, seen: Sightings, stamps: Stamps, lengths: Mapping[str, float]) -> Windows:
         if not seen.sources:
             raise SetupError(NO_RESULTS)
         origins = origins_of(seen.sources, self.table, stamps)
@@ -80,8 +80,8 @@ class Grouping:
             starts_of(read, "--by year" if self.by == "year" else "--roster")
         if self.by == "camera":
             cameras_of(read, "--by camera")
-        lengths = np.maximum(seen.last_tagged(), [length_of(source) or 0 for source in seen.sources])
-        return Windows(self.window_seconds, list(origins.values()), seen.sources, lengths)
+        ends = np.maximum(seen.last_tagged(), [lengths[source] for source in seen.sources])
+        return Windows(self.window_seconds, list(origins.values()), seen.sources, ends)
 
     def _society(
         self, seen: Sightings, windows: Windows, labels: Sequence[Tags] | None, learnt_from: set[str]
@@ -101,8 +101,12 @@ class Grouping:
         return Society(windows, networks, comparisons_of(everything, truth, is_scored, windows, self.by), self.by)
 
 
-def _stated_length(source: str) -> float | None:
-    """Tags may stop before their video does, and the next part begins at its end."""
+def _stated_length(tags: Tags) -> float:
+    """Tags may stop before their video does, and the next part begins at its end. 0 if it is not known."""
     from ccrtools.labels.footage import known_facts
 
-    return None if is_still(source) else known_facts(Path(source)).seconds
+    if is_still(tags.path) or not (facts := known_facts(tags.path)).seconds:
+        return 0
+    if not facts.may_be_joined and (overrun := tags.overrun(facts.seconds)):
+        console.warn(overrun)
+    return facts.seconds

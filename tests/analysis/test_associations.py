@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import pytest
+from barcodes import encode
 from PIL import Image
 from results import filmed, photographed
 from rlang import run_r
@@ -284,6 +285,12 @@ def test_every_file_of_labels_counts_towards_the_agreement(ccr):
 def test_a_tag_with_an_open_end_lasts_and_one_with_no_length_tags_nothing(ccr, row, expected):
     labels = tags("a.mp4,0,30,Ash", f"a.mp4,{row},Birch", "b.mp4,0,5,Birch")
     assert edges(ccr("associations", labels, "--window", 10)) == {"AB": expected}
+
+
+def test_tags_that_run_past_the_end_of_their_video_are_pointed_out(ccr):
+    encode("a.mp4", indices=range(25))
+    outcome = ccr("associations", tags("a.mp4,0,10,Ash", "a.mp4,0,1,Birch"), "--window", 1)
+    assert "tags go on to 10 s, but it ends at 1 s" in outcome.err
 
 
 def test_what_cannot_give_a_network_is_refused(ccr):
