@@ -88,8 +88,8 @@ def status_of(arguments: Sequence[str]) -> int:
         if status := app(args=list(arguments) or ["--help"], prog_name="ccrtools", standalone_mode=False):
             return int(status)
     except typer.TyperException as error:
-        words = " ".join(error.format_message().split())
-        console.warn(f"{words} See `{console.state.command} --help`.")
+        words = " ".join(error.format_message().replace(": Value error,", ":").split())
+        console.warn(f"{words}{'' if words.endswith(('.', '?')) else '.'} See `{console.state.command} --help`.")
         return 2
     except OutputClosed:
         pass

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ccrtools import console
-from ccrtools.analysis.audit import AuditFigures, Figures
 from ccrtools.analysis.box_evaluation import box_figures
 from ccrtools.analysis.cases import cases_of
 from ccrtools.analysis.evaluation import Evaluation, Line, evaluate, fate_of_absent
@@ -21,6 +21,9 @@ from ccrtools.labels.sources_table import SourcesTable
 from ccrtools.labels.tags import Tags
 from ccrtools.networks.model_file import read_card
 from ccrtools.stages.inputs import Records, stamps_in
+
+if TYPE_CHECKING:
+    from ccrtools.analysis.audit import AuditFigures, Figures
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,8 @@ def report(
     return lines, evaluations
 
 
-def audit_report(audit: AuditFigures) -> list[Line]:
-    def keys(figures: Figures) -> Line:
+def audit_report(audit: "AuditFigures") -> list[Line]:
+    def keys(figures: "Figures") -> Line:
         line: Line = {}
         for key, share in vars(figures).items():
             line[key], line[f"{key}_cases"] = share and share.value, share.cases if share else 0

@@ -41,7 +41,6 @@ def eval_ap(
 
     Example: ccrtools run test/ | ccrtools eval-ap --labels test.csv --plot ap.png
     """
-    from ccrtools.analysis.audit import audit_figures
     from ccrtools.analysis.report import Scoring, audit_report, report
     from ccrtools.labels.answers import is_answers
     from ccrtools.outputs.tables import write_output
@@ -54,6 +53,8 @@ def eval_ap(
     for output in (out, plot):
         results.check_out(output, *(labels or ()), *(boxes or ()), *filter(None, [study.sources]))
     if answers := [path for path in labels or () if path.is_file() and is_answers(path)]:
+        from ccrtools.analysis.audit import audit_figures
+
         if labels != answers[:1] or boxes or by or plot:
             raise SetupError(f"{answers[0]}: an audit is scored alone. Leave out other labels, --by and --plot.")
         figures = audit_figures(answers[0], joining.bouts(results.files(is_lean=True)))
