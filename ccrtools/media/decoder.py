@@ -17,6 +17,7 @@ from ccrtools.threads import cores
 # Playlists and other formats that refer to further files are left out, so only the named file is ever opened.
 CONTAINERS = "mov,avi,matroska,mpegts,mpeg,asf,dv,flv,mxf,ogg,nut,h264,hevc,mpegvideo,m4v,yuv4mpegpipe"
 MOST_THREADS = 16
+HEVC_LENGTH_BYTE, HEVC_PICTURE_KINDS = 21, 32
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,19 @@ class Decoder:
             self.faults += 1
         if previous is not None:
             yield previous
+
+    def layer_of(self, packet: av.Packet) -> int:
+        """A frame's temporal layer, from 1, or 0 if it is not known. Only HEVC has several."""
+        if self.codec.name != "hevc":
+            return 1
+        header, data, at = self.codec.extradata or b"", memoryview(packet), 0
+        if len(header) > HEVC_LENGTH_BYTE and header[0] == 1:  # ISO 14496-15: each unit follows its length
+            prefix = header[HEVC_LENGTH_BYTE] % 4 + 1
+            while at + prefix + 2 <= len(data):
+                if data[at + prefix] >> 1 < HEVC_PICTURE_KINDS:
+                    return data[at + prefix + 1] % 8
+                at += prefix + int.from_bytes(data[at : at + prefix])
+        return 0
 
     def decode(self, packet: av.Packet | None) -> list[Picture]:
         """What a packet (None: the end) brings out. Frames that may lean on a damaged one are withheld."""

@@ -4,14 +4,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import ExifTags, Image
+from PIL import Image
 
 from ccrtools.errors import InputError
 from ccrtools.media.clock import JOINABLE_FORMATS
-from ccrtools.media.images import open_image
+from ccrtools.media.images import open_image, upright_size
 from ccrtools.media.sources import is_still
-
-TURNED_ORIENTATIONS = (5, 6, 7, 8)
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,6 @@ def frame_times(path: Path, frame: int, seconds: float) -> list[float]:
 def _size_of_still(path: Path) -> tuple[int, int]:
     try:
         with open_image(path) as image:
-            exif = Image.Image.getexif(image)  # a PNG's own method decodes every pixel, to look for a late tag
-            is_turned = exif.get(ExifTags.Base.Orientation) in TURNED_ORIENTATIONS and image.format != "TIFF"
-            return (image.height, image.width) if is_turned else image.size
+            return upright_size(image)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: cannot be read as an image. Replace the file or leave it out.") from error

@@ -24,6 +24,8 @@ class PacketIndex:
     frame_stamps: NDArray[np.int64]
     first_packets: NDArray[np.int64]
     """Where decoding must start to reach the frame."""
+    top_layer: int
+    """Only in the highest temporal layer is a "non-reference" frame needed by no other."""
 
     def times(self, tick_seconds: float) -> list[float]:
         return ((self.frame_stamps - self.frame_stamps[0]) * tick_seconds).tolist()
@@ -33,13 +35,14 @@ def may_be_indexed(decoder: Decoder) -> bool:
     """Interlaced H.264 may have a packet for each field, and AVI has no display times."""
     if decoder.intra_only:
         return decoder.format in ("mov", "matroska", "avi")
-    is_progressive = decoder.codec.field_order == PROGRESSIVE
-    return decoder.format in ("mov", "matroska") and decoder.codec.name in ("h264", "hevc") and is_progressive
+    is_progressive_h264 = decoder.codec.name == "h264" and decoder.codec.field_order == PROGRESSIVE
+    return decoder.format in ("mov", "matroska") and (is_progressive_h264 or decoder.codec.name == "hevc")
 
 
 def index_packets(decoder: Decoder, cut_off: bool) -> PacketIndex | None:
     """Read the file once without decoding. None if packets are lost, or timestamps do not single out its frames."""
     stamp_list, is_key, is_shown = array("q"), bytearray(), bytearray()
+    top_layer = 0
     for packet in decoder.packets():
         if packet.pts is None:
             return None
@@ -48,6 +51,7 @@ def index_packets(decoder: Decoder, cut_off: bool) -> PacketIndex | None:
         stamp_list.append(packet.pts)
         is_key.append(packet.is_keyframe or decoder.intra_only)
         is_shown.append(not packet.is_discard)
+        top_layer = max(top_layer, decoder.layer_of(packet))
     stamps, keys, shown = np.array(stamp_list), np.flatnonzero(is_key), np.flatnonzero(is_shown)
     if decoder.faults:
         return None
@@ -60,7 +64,7 @@ def index_packets(decoder: Decoder, cut_off: bool) -> PacketIndex | None:
     first_packets = keys[np.searchsorted(stamps[keys], stamps[shown], "right") - 1]
     if (np.diff(stamps[keys]) < 0).any() or (first_packets > shown).any():
         return None
-    return PacketIndex(stamps, stamps[shown], first_packets)
+    return PacketIndex(stamps, stamps[shown], first_packets, top_layer)
 
 
 class IndexedFrames:
@@ -110,8 +114,9 @@ class IndexedFrames:
                 self._skipped.add(index)
             if self._decoder.intra_only and not is_needed:
                 return
-            if self._decoder.codec.name == "h264":  # HEVC's "non-reference" frames may serve higher layers
-                self._decoder.codec.skip_frame = "DEFAULT" if is_needed else "NONREF"
+            if not self._decoder.intra_only:
+                may_skip = not is_needed and 0 < self._decoder.layer_of(packet) == self._index.top_layer
+                self._decoder.codec.skip_frame = "NONREF" if may_skip else "DEFAULT"
         for picture in self._decoder.decode(packet):
             index = self._frame_at(picture.stored.pts)
             self._latest_out = max(self._latest_out, index)

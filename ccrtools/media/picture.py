@@ -1,6 +1,9 @@
 """A decoded picture, and the one route from it to any network's input."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from threading import Lock
 from typing import Any
 
 import av
@@ -60,6 +63,14 @@ class Picture:
     def full_range(self) -> bool:
         return self.stored.color_range == ColorRange.JPEG or self.stored.format.name.startswith(("yuvj", "rgb", "gray"))
 
+    @property
+    def in_full(self) -> "Picture":
+        return self
+
+    def enough_for(self, size: Size, box: Box | None) -> "Picture":
+        """The picture whose stored pixels give this view."""
+        return self
+
     def stored_size(self, size: Size) -> Size:
         return (size[1], size[0]) if self.geometry.transposed else size
 
@@ -75,6 +86,8 @@ class Picture:
 
     def resized(self, size: Size, box: Box | None = None) -> Pixels:
         """The upright frame, or a box of it, scaled once from the full resolution."""
+        if (enough := self.enough_for(size, box)) is not self:
+            return enough.resized(size, box)
         if box is not None:
             return self._convert(size, box)
         if size not in self._resized:
@@ -113,6 +126,28 @@ class Picture:
         pixels = planes_of(scaled)[0]
         pixels = pixels.transpose(1, 0, 2) if self.geometry.transposed else pixels
         return pixels[:: -1 if self.geometry.flip_y else 1, :: -1 if self.geometry.flip_x else 1]
+
+
+class Reduced(Picture):
+    """A photo that was decoded small. It is decoded again, in full, only for a view that would have to be enlarged."""
+
+    def __init__(self, small: Picture, size: Size, decode_in_full: Callable[[], Picture]) -> None:
+        super().__init__(small.stored)
+        self._size, self._decode_in_full = size, cache(decode_in_full)
+        self._lock = Lock()
+
+    @property
+    def size(self) -> Size:
+        return self._size
+
+    @property
+    def in_full(self) -> Picture:
+        with self._lock:
+            return self._decode_in_full()
+
+    def enough_for(self, size: Size, box: Box | None) -> Picture:
+        x1, y1, x2, y2 = self.stored_box(box)
+        return self if x2 - x1 >= size[0] and y2 - y1 >= size[1] else self.in_full
 
 
 View = tuple[Picture, Box | None]

@@ -8,25 +8,36 @@ from PIL import Image, ImageOps
 
 from ccrtools.errors import InputError, cause_of
 from ccrtools.files import written_whole
-from ccrtools.media.images import open_image
-from ccrtools.media.picture import Picture, Pixels
+from ccrtools.media.images import open_image, upright_size
+from ccrtools.media.picture import Picture, Pixels, Reduced
 from ccrtools.record_shape import MOST_PIXELS
 
 CAUSES: dict[type, str] = {
     Image.UnidentifiedImageError: "not an image",
     Image.DecompressionBombError: f"over {MOST_PIXELS // 10**6} megapixels",
 }
+LEAST_REDUCED_SIDE = 1000  # the longer side: twice the counter's
 
 
 def read_still(path: str | Path) -> Picture:
     """Upright by its EXIF tag, as 8-bit RGB. What is transparent becomes black."""
     try:
         with open_image(path) as image:
-            ImageOps.exif_transpose(image, in_place=True)
-            return Picture.of(_rgb(image))
+            if image.format not in ("JPEG", "MPO") or (times := max(image.size) // LEAST_REDUCED_SIDE) < 2:
+                return _decoded(image)
+        data = Path(path).read_bytes()  # so that both decodes are of one file
+        image = open_image(io.BytesIO(data))
+        size = upright_size(image)
+        image.draft(None, (max(image.width // times, 1), max(image.height // times, 1)))
+        return Reduced(_decoded(image), size, lambda: _decoded(open_image(io.BytesIO(data))))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = CAUSES.get(type(error)) or cause_of(error)
         raise InputError(f"{path}: cannot be read ({cause}). Replace the file or leave it out.") from error
+
+
+def _decoded(image: Image.Image) -> Picture:
+    ImageOps.exif_transpose(image, in_place=True)
+    return Picture.of(_rgb(image))
 
 
 def _rgb(image: Image.Image) -> Pixels:

@@ -97,7 +97,10 @@ class Model:
     @cached_property
     def counter(self) -> Classifier | PeakCounter:
         assert self.card.counter is not None
-        return self.runtime.ready(self.network("counter"), self.card.counter.size)
+        network = self.network("counter")
+        if isinstance(network, PeakCounter):
+            return self.runtime.ready(network)
+        return self.runtime.ready(network, self.card.counter.size)
 
     @cached_property
     def recogniser(self) -> Classifier:

@@ -1,6 +1,7 @@
 """`Picture.resized` in torch, so that a CUDA card does the cropping, scaling and colour conversion."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from torch import Tensor
@@ -8,6 +9,7 @@ from torch.nn.functional import interpolate
 
 from ccrtools.media.picture import Picture, Size, View, planes_of
 from ccrtools.records import Box
+from ccrtools.threads import cores
 
 RED_AND_BLUE_WEIGHTS = {
     "ITU601": (0.299, 0.114),
@@ -16,10 +18,12 @@ RED_AND_BLUE_WEIGHTS = {
     "SMPTE240M": (0.212, 0.087),
     "BT2020": (0.2627, 0.0593),
 }
+_DECODERS = ThreadPoolExecutor(cores())
 
 
 def resized_on(device: torch.device, views: Sequence[View], size: Size) -> Tensor:
-    resized = torch.cat([_resized(device, picture, box, size) for picture, box in views])
+    pictures = _DECODERS.map(lambda view: view[0].enough_for(size, view[1]), views)  # a photo may be decoded again
+    resized = torch.cat([_resized(device, own, box, size) for own, (_, box) in zip(pictures, views, strict=True)])
     return resized.clamp(0, 255).round().contiguous(memory_format=torch.channels_last)
 
 

@@ -62,10 +62,11 @@ class Runtime:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else self.device.type
         return {"device": name, "precision": str(self.dtype).removeprefix("torch.")}
 
-    def ready(self, network: N, size: Size, part: str = "") -> N:
+    def ready(self, network: N, size: Size = (64, 64), part: str = "") -> N:
         """A copy for inference: folded, channels-last, on the device, its backbone at this precision.
 
-        `part` names the module to fold, where the whole network does not simply turn pixels into numbers.
+        `size` is one that it can take. `part` names the module to fold, where the whole network does not simply
+        turn pixels into numbers.
         """
         example = torch.rand(1, 3, size[1], size[0], generator=torch.Generator().manual_seed(0)) * 255
         example = example.to(next(network.parameters()).device)

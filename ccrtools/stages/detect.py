@@ -34,7 +34,7 @@ class Finder:
 
     @classmethod
     def of(cls, card: DetectorCard, network: Detector, runtime: Runtime) -> "Finder":
-        return cls(card, runtime.ready(network, (64, 64), "model.backbone"), runtime)
+        return cls(card, runtime.ready(network, part="model.backbone"), runtime)
 
     @classmethod
     def load(cls, folder: Path, card: DetectorCard, runtime: Runtime) -> "Finder":

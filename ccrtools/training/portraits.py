@@ -53,7 +53,8 @@ class Portrait:
         source, (picture, box) = record["source"], view
         x1, y1, x2, y2 = box or (0, 0, *picture.size)
         scale = THUMBNAIL_SIDE / max(x2 - x1, y2 - y1)
-        small = picture.resized((max(round((x2 - x1) * scale), 1), max(round((y2 - y1) * scale), 1)), box)
+        size = max(round((x2 - x1) * scale), 1), max(round((y2 - y1) * scale), 1)
+        small = picture.in_full.resized(size, box)  # galleries know a photo again by these very pixels
         digest = hashlib.sha256(small.tobytes()).hexdigest()[:16]
         if is_still(source):
             return cls(Photo(name, source, digest, taken=taken_at(source)), view, as_jpeg(small))

@@ -8,7 +8,7 @@ import pytest
 from barcodes import COLOURS, H264, HEVC, INTERLACED, blocks_of, encode, index_of, joined, trimmed
 from PIL import Image
 
-from ccrtools.media.decoder import Decoding
+from ccrtools.media.decoder import Decoder, Decoding
 from ccrtools.media.picture import Picture
 from ccrtools.media.video import Sampling, Video
 from ccrtools.stages.pixels import with_pixels
@@ -17,6 +17,7 @@ from ccrtools.stages.read import Reading, read_footage
 SLOWING = [0.04 * n + 0.06 * max(n - 25, 0) for n in range(50)]
 MJPEG = {"codec": "mjpeg", "options": {}, "pixels": "yuvj422p"}
 MPEG2 = {"codec": "mpeg2video", "options": {"g": "12", "bf": "2"}, "container": "vob"}
+LAYERED = HEVC | {"x265-params": "keyint=24:temporal-layers=4:log-level=none"}
 KINDS = {
     "b_frames.mp4": {},
     "open_gop.mp4": {"options": H264 | {"x264-params": "open-gop=1"}},
@@ -28,6 +29,8 @@ KINDS = {
     "h264.mkv": {},
     "h264.avi": {},
     "hevc_10bit.mov": {"codec": "libx265", "options": HEVC, "pixels": "yuv420p10le"},
+    "hevc.mp4": {"codec": "libx265", "options": HEVC},
+    "hevc_layers.mp4": {"codec": "libx265", "options": LAYERED},
     "avchd.MTS": {"options": INTERLACED, "container": "mpegts", "aspect": Fraction(4, 3)},
     "trap.AVI": MJPEG | {"rate": 15},
     "mpeg4.avi": {"codec": "mpeg4", "options": {"bf": "2"}},
@@ -47,6 +50,7 @@ KINDS = {
     "joined_larger.MTS": lambda path: joined(path, 11, (320, 192)),
     "edit_list.mp4": lambda path: trimmed(path, 17),
 }
+FRAGILE = ["b_frames.mp4", "hevc.mp4", "trap.AVI"]
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -76,6 +80,18 @@ def test_sampled_frames_match_their_barcodes_and_times(clip, every, start, capsy
     assert [record["until"] for record, _ in found[:-1]] == [record["time"] for record, _ in found[1:]]
     assert [record["frame"] for record, _ in found if record.get("last")] == wanted[-1:]
     assert capsys.readouterr().err == "" or not wanted
+
+
+@pytest.mark.parametrize("options", [HEVC, LAYERED])
+def test_hevc_frames_that_nothing_needs_are_skipped_and_no_pixel_changes(options, monkeypatch):
+    encode("a.mp4", codec="libx265", options=options)
+    with av.open("a.mp4") as container:
+        every_frame = [frame.to_ndarray() for frame in container.decode(video=0)]
+    decoded, decode = [], Decoder.decode
+    monkeypatch.setattr(Decoder, "decode", lambda *given: (decoded.extend(own := decode(*given)), own)[1])
+    frames = list(read_footage(["a.mp4"], Reading()))
+    assert len(frames) == 17 and len(decoded) < 42
+    assert all((frame.whole.stored.to_ndarray() == every_frame[frame.record["frame"]]).all() for frame in frames)
 
 
 def test_frames_have_their_true_shape_and_colours(clip):
@@ -129,7 +145,7 @@ def test_end_stops_before_its_time_and_does_not_claim_the_whole_source(ccr):
     ]
 
 
-@pytest.mark.parametrize("name", ["b_frames.mp4", "avchd.MTS", "trap.AVI", "mpeg4.avi", "h264.mkv", "wmv2.wmv"])
+@pytest.mark.parametrize("name", [*FRAGILE, "avchd.MTS", "mpeg4.avi", "h264.mkv", "wmv2.wmv"])
 @pytest.mark.parametrize("share", [0.55, 0.7, 0.85])
 def test_a_cut_off_file_gives_only_right_frames_and_says_so(ccr, name, share):
     path = encode(Path(name), **KINDS[name], muxing={"movflags": "+faststart"} if name.endswith("mp4") else None)
@@ -140,7 +156,7 @@ def test_a_cut_off_file_gives_only_right_frames_and_says_so(ccr, name, share):
     assert outcome.status == 1 and f"{name}: cut off" in outcome.err and len(outcome.err.splitlines()) == 1
 
 
-@pytest.mark.parametrize("name", ["b_frames.mp4", "trap.AVI", "h264.avi"])
+@pytest.mark.parametrize("name", [*FRAGILE, "h264.avi"])
 def test_frames_after_damage_keep_their_numbers(ccr, name):
     path = encode(Path(name), **KINDS[name])
     with av.open(path) as container:
@@ -154,7 +170,7 @@ def test_frames_after_damage_keep_their_numbers(ccr, name):
     assert outcome.status == 1 and f"{name}: damaged" in outcome.err
 
 
-@pytest.mark.parametrize("name", ["b_frames.mp4", "trap.AVI", "mpeg4.avi", "h264.mkv", "avchd.MTS"])
+@pytest.mark.parametrize("name", [*FRAGILE, "mpeg4.avi", "h264.mkv", "avchd.MTS"])
 @pytest.mark.parametrize("blank", [(0.4, 0.6), (0.6, 1)])
 def test_a_stretch_of_zeros_is_reported_and_shifts_no_frame(ccr, name, blank):
     muxing = {"movflags": "+faststart"} if name.endswith("mp4") else None

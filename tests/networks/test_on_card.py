@@ -10,6 +10,7 @@ from barcodes import HEVC, INTERLACED, encode
 from PIL import Image
 
 from ccrtools.media.picture import Picture
+from ccrtools.media.stills import read_still
 from ccrtools.networks.on_card import resized_on
 from ccrtools.stages.read import Reading, read_footage
 
@@ -42,6 +43,12 @@ def test_resizing_in_torch_matches_the_decoders_own_converter(device, box, how):
         picture = next(read_footage(["a.mp4"], Reading())).whole
     found = resized_on(torch.device(device), [(picture, box)], (96, 64))[0].permute(1, 2, 0).cpu().numpy()
     assert np.abs(found - picture.resized((96, 64), box)).mean() < 1.5
+
+
+def test_a_small_box_of_a_large_photo_reaches_the_card_at_full_resolution():
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (64, 2400), dtype=np.uint8)).save("a.jpg")
+    found = resized_on(torch.device("cpu"), [(read_still("a.jpg"), (100, 0, 164, 64))], (64, 64))
+    assert (found[0, 0].numpy() == np.asarray(Image.open("a.jpg"))[:, 100:164]).all()
 
 
 @needs_cuda
