@@ -1,13 +1,16 @@
 """One open video stream: packets in, undamaged pictures out."""
 
 import struct
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import av
 from av.codec.hwaccel import HWAccel
+from av.video.frame import PictureType
 
 from ccrtools.errors import InputError, cause_of
+from ccrtools.media.clock import REORDERED_FRAMES
 from ccrtools.media.losses import LossFinder
 from ccrtools.media.picture import Geometry, Picture
 from ccrtools.media.piped import STANDARD_INPUT, PipedVideo
@@ -60,6 +63,7 @@ class Decoder:
         self.geometry = _geometry_of(self.stream)
         self._first_size = (self.codec.width, self.codec.height)
         self._keys_since_fault: set[int | None] | None = None  # None while all is well
+        self._leaning: deque[Picture] = deque()  # B-frames, until the later frame that they lean on proves sound
 
     def close(self) -> None:
         self.container.close()
@@ -105,15 +109,25 @@ class Decoder:
         except av.FFmpegError:
             self._fault()
             return []
-        return [self._picture(frame) for frame in frames if self._is_sound(frame)]
+        sound: list[Picture] = []
+        for frame in frames:
+            if self._is_sound(frame):
+                self._leaning.append(self._picture(frame))
+                sound += self._released(REORDERED_FRAMES if frame.pict_type == PictureType.B else 0)
+        return sound + self._released(0) if packet is None else sound
+
+    def _released(self, most_kept: int) -> list[Picture]:
+        return [self._leaning.popleft() for _ in range(len(self._leaning) - most_kept)]
 
     def restart(self) -> None:
         """Forget all earlier packets; the next must be a key frame."""
         self.codec.flush_buffers()
+        self._leaning.clear()
         self._keys_since_fault = None
 
     def _fault(self) -> None:
         self.faults += 1
+        self._leaning.clear()
         self._keys_since_fault = None if self.intra_only else set()
 
     def _is_sound(self, frame: av.VideoFrame) -> bool:

@@ -1,6 +1,8 @@
 """Finding where packets are missing. FFmpeg passes over a ruined stretch of a file, and decodes on, without a word."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import av
 from av.container import InputContainer
@@ -40,15 +42,18 @@ class LossFinder:
 
     def _by_bytes(self) -> Marked:
         """A gap in time alone may be a variable rate; with bytes that belong to no stream, it is a loss."""
-        end, latest, unclaimed = 0, None, 0
+        end, unclaimed, stamps = 0, 0, deque[int](maxlen=3 * REORDERED_FRAMES)
         for packet in self._container.demux():
-            unclaimed = max(unclaimed, (packet.pos or 0) - end)
+            unclaimed = max(unclaimed, (packet.pos or 0) - end) if stamps else 0
             end = max(end, packet.pos or 0) + packet.size
             if packet.stream_index == self._stream.index and packet.size:
-                stamp = packet.pts or 0
-                is_late = latest is not None and stamp - latest > 1.6 * self._frame_ticks
-                yield packet, is_late and unclaimed > MATROSKA_SPARE_BYTES
-                latest, unclaimed = stamp if latest is None else max(stamp, latest), 0
+                stamps.append(packet.pts or 0)
+                yield packet, unclaimed > MATROSKA_SPARE_BYTES and self._has_late_gap(stamps)
+                unclaimed = 0
+
+    def _has_late_gap(self, stamps: Iterable[int]) -> bool:
+        """Frames are stored out of order, so those that were lost may be shown before the latest that was not."""
+        return any(b - a > 1.6 * self._frame_ticks for a, b in pairwise(sorted(stamps)[-REORDERED_FRAMES:]))
 
     def _by_flag(self) -> Marked:
         """A gap in time just after a break in the packet counter, unless it looks like two recordings joined."""

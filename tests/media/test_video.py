@@ -5,7 +5,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from barcodes import COLOURS, H264, HEVC, INTERLACED, blocks_of, encode, index_of, joined, trimmed
+from barcodes import COLOURS, H264, HEVC, INTERLACED, blocks_of, encode, index_of, joined, picture, trimmed
 from PIL import Image
 
 from ccrtools.media.decoder import Decoder, Decoding
@@ -183,6 +183,27 @@ def test_a_stretch_of_zeros_is_reported_and_shifts_no_frame(ccr, name, blank):
     assert 100 < len(found) < 240 and ("last" in found[-1][0]) == (blank[1] < 1)
     assert [(r["frame"], round(r["time"] * rate)) for r, _ in found] == [(code, code) for _, code in found]
     assert ccr("frames", path, "--every", 1).status == 1
+
+
+def grainy(index, size):
+    return picture(index, size) // 5 * 4 + np.random.default_rng(index).integers(50, size=(*size[::-1], 1), dtype="u1")
+
+
+@pytest.mark.parametrize(
+    ("name", "packet", "share"),
+    [("a.mkv", 22, 0), ("a.mkv", 23, 0), ("a.mp4", 13, 0.5), ("a.mp4", 17, 0.5)],
+    ids=["last B-frames lost", "last B-frame lost", "first P-frame garbled", "second P-frame garbled"],
+)
+def test_damage_to_a_frame_stored_out_of_order_changes_no_frame_that_is_given(ccr, name, packet, share):
+    path = encode(Path(name), draw=grainy)
+    with av.open(path) as whole, av.open(path) as again:
+        truth, packet = [frame.to_ndarray() for frame in whole.decode(video=0)], list(again.demux(video=0))[packet]
+    data, first = bytearray(path.read_bytes()), packet.pos + int(packet.size * share)
+    data[first : first + 300] = b"\0\0\1" * 100 if share else bytes(300)
+    path.write_bytes(data)
+    frames = list(read_footage([name], Reading(Sampling(1))))
+    assert all((frame.whole.stored.to_ndarray() == truth[frame.record["frame"]]).all() for frame in frames)
+    assert frames[-1].record["frame"] == 49 and "damaged" in ccr("frames", name, "--every", 1).err
 
 
 def test_a_frame_that_was_skipped_as_unwanted_can_still_be_had():
