@@ -1,9 +1,9 @@
 """Accuracy of each preset on semi-synthetic footage, through the commands that a user would type.
 
-    python benchmarks/accuracy.py WORK [STUDY...] [--split val]
+    python benchmarks/accuracy.py WORK [STUDY...] [--split val] [--seed N]
 
 Footage, models and results are kept in WORK and used again, so a run can be stopped and resumed. Each study prints one
-JSON line. Choose settings with --split val; the default, test, is for reporting.
+JSON line. Choose settings with --split val; the default, test, is for reporting. --seed scores on further footage.
 """
 
 import argparse
@@ -114,15 +114,21 @@ def overlap(box: list[float], true: list[float]) -> float:
     return width * height / (sum((b[2] - b[0]) * (b[3] - b[1]) for b in (box, true)) - width * height)
 
 
-def measured(work: Path, name: str, split: str) -> dict:
+def scoring_footage(work: Path, species: str, seed: int) -> Path:
+    if not seed:
+        return compose(DATA / species, work / species)
+    return compose(DATA / species, work / f"{species}-{seed}", "--seed", str(seed), "--train-videos", "0")
+
+
+def measured(work: Path, name: str, split: str, seed: int) -> dict:
     study = STUDIES[name]
     models, minutes = trained(work, study.model_of or name)
     if study.switched_off:
         whole, models = models, work / "models" / name
         write_model(models, replace(read_card(whole), **study.switched_off), read_weights(whole))
-    card, footage = read_card(models), compose(DATA / study.species, work / study.species)
-    results, boxes = work / f"{name}-{split}-{card.id}.jsonl", footage / f"{split}-boxes.csv"
-    is_placed = not (study.model_of or study.counter_of or study.footage)
+    card, footage = read_card(models), scoring_footage(work, study.species, seed)
+    results, boxes = work / f"{name}-{split}{seed or ''}-{card.id}.jsonl", footage / f"{split}-boxes.csv"
+    is_placed = not (study.model_of or study.counter_of or study.footage or seed)
     if not results.exists():
         named = ["run", footage / split, "--models", models, *study.inference]
         results.write_bytes(pipe(named, ["localise", "--models", models]) if is_placed else pipe(named))
@@ -130,7 +136,7 @@ def measured(work: Path, name: str, split: str) -> dict:
     lines = pipe(["eval-ap", results, "--labels", footage / f"{split}.csv", *placing]).splitlines()
     summary = json.loads(lines[-1])
     keys = ("map", "map_interval", "miap", "count_accuracy", "calibration_error", "location_accuracy")
-    figures = {"study": name, "split": split, "training_minutes": minutes} | {
+    figures = {"study": name, "split": split, "seed": seed, "training_minutes": minutes} | {
         k: summary[k] for k in keys if k in summary
     }
     figures |= region_figures(results, boxes, card.names) if card.region_kind == "animal" else {}
@@ -142,6 +148,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=f"all by default: {', '.join(STUDIES)}")
     parser.add_argument("--split", choices=("val", "test"), default="test")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--train-only", action="store_true")
     arguments = parser.parse_args()
     require_data()
@@ -150,7 +157,7 @@ def main() -> None:
         if arguments.train_only:
             trained(arguments.work, STUDIES[name].model_of or name)
         else:
-            print(json.dumps(measured(arguments.work, name, arguments.split)), flush=True)
+            print(json.dumps(measured(arguments.work, name, arguments.split, arguments.seed)), flush=True)
 
 
 if __name__ == "__main__":

@@ -6,18 +6,18 @@ Prints a JSON line for each clip, tracker and share of frames that have detectio
 The Siamese tracker learns from photos of gorillas, so has seen no person and no video. Needs the `benchmark` extra.
 """
 
-import argparse
 import contextlib
 import io
 import json
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import supervision
 import trackers
 import trackeval
-from harness import DATA, pipe, processor, require_data, trained
+from harness import DATA, pipe, require_data, run_studies, trained
 
 METHODS = ("motion", "klt", "siamese")
 SPEED_FRAMES = 50_000
@@ -68,14 +68,11 @@ def motion_speed(records: list[dict], work: Path) -> dict:
         pipe(["track", path], stdout=sink)
     regions = float(np.mean([len(record["regions"]) for record in records]))
     rate = len(many) / (time.perf_counter() - began)
-    return {"processor": processor(), "regions_a_frame": round(regions, 1), "motion_frames_a_second": round(rate)}
+    return {"regions_a_frame": round(regions, 1), "motion_frames_a_second": round(rate)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("work", type=Path)
-    work = parser.parse_args().work / "tracking"
-    require_data()
+def clips(work: Path) -> Iterator[dict]:
+    work = work / "tracking"
     work.mkdir(parents=True, exist_ok=True)
     trained(work, "tracker", "tracker", DATA / "gorilla-bodies/train.csv")
     export = ["export", "--format", "mot"]
@@ -88,9 +85,10 @@ def main() -> None:
                 tables[name] = pipe([*export, saved(byte_tracked(records, trusts_all), work / "rival.jsonl")])
             for name, table in tables.items():
                 figures = scored(table, video, len(records), work)
-                print(json.dumps({"clip": video.stem, "detected_every": every, "tracker": name} | figures), flush=True)
-    print(json.dumps(motion_speed(records, work)))
+                yield {"clip": video.stem, "detected_every": every, "tracker": name} | figures
+    yield motion_speed(records, work)
 
 
 if __name__ == "__main__":
-    main()
+    require_data()
+    run_studies(__doc__, {"clips": clips})

@@ -3,32 +3,8 @@ import runpy
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-LAYERS = [
-    "__main__",
-    "cli",
-    "commands",
-    "archive",
-    "training",
-    "outputs",
-    "analysis",
-    "stages",
-    "labels",
-    "networks",
-    "media",
-]
-LAYERS += [
-    "manifest",
-    "records",
-    "record_shape",
-    "locks",
-    "threads",
-    "typed",
-    "files",
-    "console",
-    "errors",
-    "__init__",
-    "__version__",
-]
+LAYERS = """__main__ cli commands archive training outputs analysis stages labels networks media
+manifest records record_shape locks threads typed arrays files console errors __init__ __version__""".split()  # noqa: SIM905
 
 
 def imports():

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
+from ccrtools.commands.naming import Naming
 from ccrtools.commands.options import Compute, Inputs, Kind, Sample, WholeFrame
-from ccrtools.commands.tri_id import Naming
 
 
 def ebp(
@@ -31,7 +31,6 @@ def ebp(
     """
     from ccrtools.networks.cards import KINDS
     from ccrtools.networks.model_file import has_identity, has_model
-    from ccrtools.stages.inputs import record_inputs, sort_inputs
 
     compute = replace(compute, precision="float32")  # the shares are tiny numbers
     has_gallery = any(has_identity(compute.models, own) for own in KINDS)
@@ -43,7 +42,7 @@ def ebp(
 
         frames = explain_identities(frames, Judge(naming.gallery), naming.describer, Question(name, layer, contrastive))
     else:
-        given = record_inputs(inputs, "regions") if compute.card().region_kind else sort_inputs(inputs)
+        given = compute.inputs_to_recognise(inputs)
         reading, model = sample.reading(), compute.model()
         from ccrtools.stages.explain import Question, explain_frames
         from ccrtools.stages.pixels import read_frames

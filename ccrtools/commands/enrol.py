@@ -35,6 +35,7 @@ def enrol(
     """
     from ccrtools.labels.table import checked_name
     from ccrtools.labels.tags import STRANGER
+    from ccrtools.networks.cards import identity_role
     from ccrtools.networks.model_file import check_may_write, has_identity, read_identity_card
     from ccrtools.records import write_records
 
@@ -52,7 +53,7 @@ def enrol(
         return
     if card and backbone:
         raise SetupError(f"{compute.models} has a {card.role}, whose network stays. Leave --backbone out.")
-    check_may_write(compute.models, f"gallery-{kind}", may_replace=True)
+    check_may_write(compute.models, identity_role(kind, is_gallery=True), may_replace=True)
     from ccrtools.networks.gallery import Gallery
     from ccrtools.training import enrol as enrolling
     from ccrtools.training.portraits import list_portraits, without_copies
@@ -67,10 +68,8 @@ def enrol(
         gallery = enrolling.renamed(gallery, *merge, merges=True)
     first_new = len(gallery.thumbnails)
     if adds:
-        listing, runtime = (
-            list_portraits(labelling.read(photos) if photos else None, named.others, gallery.card.names),
-            compute.runtime(),
-        )
+        listing = list_portraits(labelling.read(photos) if photos else None, named.others, gallery.card.names)
+        runtime = compute.runtime()
         reading = compute.tuned(decode.reading(), runtime)
         portraits = listing.portraits(reading, named.cropper(compute, reading, listing))
         portraits = without_copies(portraits, gallery.card.photos, findings.add_copy)

@@ -5,7 +5,7 @@ A parameter annotated with one of the dataclasses here stands for all of its fie
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ccrtools.networks.cards import Card
     from ccrtools.networks.ccr import Model
     from ccrtools.networks.runtime import Runtime
+    from ccrtools.stages.inputs import Footage, Records
     from ccrtools.stages.read import Reading
 
 DEFAULT_MODELS = Path("ccr-models")
@@ -141,6 +142,12 @@ class Compute:
         from ccrtools.networks.model_file import read_card
 
         return read_card(self.models)
+
+    def inputs_to_recognise(self, inputs: Inputs) -> "Sequence[Footage | Records]":
+        """Records with regions; or footage too, for a model that looks at whole frames."""
+        from ccrtools.stages.inputs import record_inputs, sort_inputs
+
+        return record_inputs(inputs, "regions") if self.card().region_kind else sort_inputs(inputs)
 
     def model(self) -> "Model":
         self.card()  # so that a missing model is reported before torch has loaded

@@ -12,10 +12,6 @@ from ccrtools.commands.options import Compute, Kind, WholeFrame
 from ccrtools.errors import SetupError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ccrtools.stages.frame import Frame
-    from ccrtools.stages.inputs import Records
     from ccrtools.stages.read import Reading
     from ccrtools.training.portraits import Cropper, Listing
 
@@ -59,19 +55,20 @@ class Photos:
             return None
         if listing.is_boxed or not listing.records:
             return None
-        if not self.boxes:
-            from ccrtools.stages.cropped import are_cropped
-            from ccrtools.stages.detect import Finder
-
-            card = read_card_of(compute.models, detector_role(kind), DetectorCard)
-            if are_cropped(list(map(str, listing.sources)), Finder.load(compute.models, card, compute.runtime())):
-                console.note("the photos are already cropped, so each is taken whole")
-                return None
-
-        def cropped(photos: "Records") -> "Iterator[Frame]":
-            console.note(f"cropping the photos by {self.boxes or f'the {kind} detector in {compute.models}'}")
-            return Detect(self.boxes, threshold=None if self.boxes else WEAK_SCORE).frames(
-                kind, [photos], reading, compute, needs_pixels=True
+        if boxes := self.boxes:
+            return Cropper(
+                boxes, lambda photos: Detect(boxes).frames(kind, [photos], reading, compute, needs_pixels=True)
             )
+        from ccrtools.stages.cropped import are_cropped
+        from ccrtools.stages.detect import Finder, detect_frames
+        from ccrtools.stages.pixels import read_frames
 
-        return Cropper(self.boxes or model_path(compute.models, detector_role(kind)), cropped)
+        card = read_card_of(compute.models, detector_role(kind), DetectorCard)
+        finder = Finder.load(compute.models, card, compute.runtime())
+        if are_cropped(list(map(str, listing.sources)), finder):
+            console.note("the photos are already cropped, so each is taken whole")
+            return None
+        return Cropper(
+            model_path(compute.models, card.role),
+            lambda photos: detect_frames(read_frames([photos], reading), finder, WEAK_SCORE),
+        )

@@ -12,9 +12,8 @@ def recognise(
     Example: ccrtools count vid.mp4 | ccrtools crop | ccrtools recognise > names.jsonl
     """
     from ccrtools.stages.absent import Absent
-    from ccrtools.stages.inputs import record_inputs, sort_inputs
 
-    given = record_inputs(inputs, "regions") if compute.card().region_kind else sort_inputs(inputs)
+    given = compute.inputs_to_recognise(inputs)
     absent = Absent(study.read_roster(), study.table)
     absent.check(compute.card().names, given)
     reading, model = sample.reading(), compute.model()

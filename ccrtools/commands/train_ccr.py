@@ -71,4 +71,4 @@ def train_ccr(
         preset or "best", frozen, symmetric, count_width, max_count, earlier, mask=material.mask(mask), **train.basics()
     )
     card = ccr.train_ccr(material, compute.models, recipe, compute.tuned(reading, runtime), runtime)
-    console.note(f"saved model {card.id} in {compute.models}")
+    console.note(f"saved {card.role} {card.id} in {compute.models}")

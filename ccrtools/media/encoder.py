@@ -37,9 +37,8 @@ def write_video(path: Path, frames: Iterable[Timed]) -> bool:
 
 
 def _encode(container: av.container.OutputContainer, first: Timed, rest: Iterable[Timed]) -> None:
-    rate = Fraction(1 / min(max(first[1] - first[0], 1 / 240), 1)).limit_denominator(
-        1001
-    )  # only a hint for the encoder
+    seconds = min(max(first[1] - first[0], 1 / 240), 1)
+    rate = Fraction(1 / seconds).limit_denominator(1001)  # only a hint for the encoder
     stream = container.add_stream("libx264", rate, OPTIONS, time_base=TICK)
     assert isinstance(stream, av.VideoStream)
     codec, durations, latest = stream.codec_context, dict[int | None, int](), -1

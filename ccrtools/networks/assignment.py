@@ -1,9 +1,9 @@
 """Sharing names out among the regions of a frame, so that no name goes to two."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ccrtools.arrays import Floats
+
 ROUNDS = 12
 
 

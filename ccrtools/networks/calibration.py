@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-Floats = NDArray[np.float64]
+from ccrtools.arrays import Floats
+
 PRIOR_CASES = 2.0
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ccrtools.arrays import Floats, spread
+
 Embeddings = NDArray[np.floating]
-Floats = NDArray[np.float64]
 
 NOBODY = ""
 """The name of a reference photo that shows none of the individuals."""
@@ -69,7 +70,7 @@ class Matcher:
         members = (self.owners[self._is_named] == np.array(self.names)[:, None]).astype(np.float32)
         photos = _unit(self._standard)
         means = members @ photos / members.sum(1, keepdims=True)
-        deviations = (photos - members.T @ means)[:: -(-len(named) // MOST_FITTED)]
+        deviations = spread(photos - members.T @ means, MOST_FITTED)
         strengths, mixes = np.linalg.eigh((deviations @ deviations.T).astype(float))
         strengths, mixes = strengths[strengths > 1e-5], mixes[:, strengths > 1e-5]
         self._directions = (mixes / np.sqrt(strengths)).T.astype(np.float32) @ deviations

@@ -31,6 +31,7 @@ Place = tuple[Size, Sequence[float] | None]
 
 MOST_CPU_WORKERS, CARD_WORKERS = 8, 2
 CPU_BATCH, CARD_BATCH = 4, 32
+CROPS_A_FRAME = 4
 
 
 @dataclass
@@ -104,6 +105,11 @@ class Runtime:
         tensor = torch.from_numpy(pixels)
         tensor = tensor.pin_memory() if self.device.type == "cuda" else tensor
         return tensor.to(self.device, non_blocking=self.device.type == "cuda").permute(0, 3, 1, 2).float()
+
+    def crop_batches(self, crops: Sequence[T]) -> Iterator[Sequence[T]]:
+        """The crops of one batch of frames, in several parts if the frames are crowded."""
+        most = self.batch * CROPS_A_FRAME
+        return (crops[at : at + most] for at in range(0, len(crops), most))
 
     def map(self, work: Callable[[list[T]], Iterable[R]], batches: Iterable[list[T]]) -> Iterator[R]:
         """Batches side by side, results in order. On a processor, a batch a core beats all cores on one batch."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ccrtools.arrays import Floats
 from ccrtools.errors import InputError
 from ccrtools.records import Record, place_of
 
@@ -58,7 +59,7 @@ class Cam:
     def heat(self) -> NDArray[np.float32]:
         return self.planes[0] / np.float32(255)
 
-    def shares_at(self, row: int, column: int) -> NDArray[np.float64]:
+    def shares_at(self, row: int, column: int) -> Floats:
         return np.exp2((self.planes[1:, row, column] - 255.0) / STEPS_AN_OCTAVE)
 
     def as_json(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import console
+from ccrtools.arrays import Floats
 from ccrtools.errors import InputError
 from ccrtools.records import Box, Record, Region, clip_box, replace_regions, require, size_of
 from ccrtools.stages.cam import Cam
@@ -53,13 +54,13 @@ def largest_hot_box(heat: NDArray[np.float32], threshold: float, size: tuple[int
     return clip_box(np.array([left, top, left + width, top + height]) * (*size, *size) / FINE_SIDE, size)
 
 
-def peaks_in(cam: Cam, threshold: float, most: int = MOST_PEAKS) -> list[tuple[NDArray[np.float64], float]]:
+def peaks_in(cam: Cam, threshold: float, most: int = MOST_PEAKS) -> list[tuple[Floats, float]]:
     """Each animal's box, as shares of the frame, and the height of its peak; the strongest first."""
     heat = cam.heat
     rows, columns = np.nonzero((heat == cv2.dilate(heat, np.ones((3, 3), np.uint8))) & (heat > threshold))
     strongest = np.argsort(-heat[rows, columns], kind="stable")[:MOST_PEAKS]
     weights = np.pad(heat, 1) ** 2
-    peaks: list[tuple[NDArray[np.float64], NDArray[np.float64], float]] = []
+    peaks: list[tuple[Floats, Floats, float]] = []
     for row, column in zip(rows[strongest].tolist(), columns[strongest].tolist(), strict=True):
         near = weights[row : row + 3, column : column + 3]
         shift = np.array([near.sum(0), near.sum(1)]) @ (-1, 0, 1) / near.sum()

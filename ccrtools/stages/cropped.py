@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 import torch
 
+from ccrtools.arrays import spread
 from ccrtools.errors import InputError
 from ccrtools.media.picture import Picture
 from ccrtools.media.stills import read_still
@@ -24,7 +25,7 @@ LEAST_OVERLAP = 0.6
 def are_cropped(photos: Sequence[str], finder: Finder) -> bool:
     """Whether most, shrunk to the detector's usual box, are more surely an animal than anything in them."""
     verdicts = []
-    for photo in photos[:: -(-len(photos) // PHOTOS_TRIED)]:
+    for photo in spread(photos, PHOTOS_TRIED):
         with suppress(InputError):  # it is reported when its turn comes
             verdicts.append(_is_one_box(read_still(photo), finder))
     return sum(verdicts) > len(verdicts) / 2

@@ -7,7 +7,6 @@ from ccrtools.networks.gallery import Describer
 from ccrtools.networks.matcher import Embeddings
 from ccrtools.records import FAINTEST_ANIMAL, Record, Region, regions_of
 from ccrtools.stages.frame import Frame, frame_batches
-from ccrtools.stages.recognise import CROPS_A_FRAME
 
 DESCRIPTION = "\0description"
 """The key under which a region holds its description, inside this process only."""
@@ -33,8 +32,7 @@ def regions_described(record: Record, kind: str) -> list[Region]:
 def described_frames(frames: Iterable[Frame], describer: Describer, kind: str) -> Iterator[Frame]:
     def describe(batch: list[Frame]) -> list[Frame]:
         found = [(region, frame.view(region)) for frame in batch for region in regions_described(frame.record, kind)]
-        most = describer.runtime.batch * CROPS_A_FRAME
-        for some in (found[at : at + most] for at in range(0, len(found), most)):
+        for some in describer.runtime.crop_batches(found):
             for (region, _), embedding, light in zip(
                 some, *describer.described([view for _, view in some]), strict=True
             ):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import logit
 
+from ccrtools.arrays import Floats
 from ccrtools.media.picture import Size, View
 from ccrtools.networks.calibration import calibrated
 from ccrtools.networks.cards import DetectorCard
@@ -20,7 +20,7 @@ from ccrtools.records import Box, found_region, replace_regions, size_of
 from ccrtools.stages.frame import Frame, frame_batches
 from ccrtools.stages.signing import signer
 
-Found = NDArray[np.float64]
+Found = Floats
 """Rows of x1, y1, x2, y2 in the frame's pixels, and a score; the best first."""
 Look = tuple[Frame, Box | None, Size]
 """A frame, a window in it or None for all of it, and the size at which the network sees that."""
@@ -84,5 +84,5 @@ def as_regions(looked: Iterable[tuple[Frame, Found]], card: DetectorCard, thresh
         yield frame
 
 
-def evidence_in(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+def evidence_in(scores: Floats) -> Floats:
     return logit(scores.clip(1e-6, 1 - 1e-6))[:, None]

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.special import logit, softmax
 
+from ccrtools.arrays import Floats
 from ccrtools.networks.gallery import Gallery
-from ccrtools.networks.matcher import Floats, Matcher
+from ccrtools.networks.matcher import Matcher
 from ccrtools.records import SCORE_DECIMALS, Record, Region
 from ccrtools.stages.absent import Absent
 from ccrtools.stages.describe import DESCRIPTION

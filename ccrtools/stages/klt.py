@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ccrtools.arrays import Floats
 from ccrtools.records import clip_box
 from ccrtools.stages.frame import Frame
 from ccrtools.stages.track import Corners, Move
@@ -46,7 +47,7 @@ class CornerFollower:
             moves.append((x, y, is_seen))
         return moves
 
-    def _corners_in(self, box: NDArray[np.float64]) -> Points:
+    def _corners_in(self, box: Floats) -> Points:
         inner = box + np.outer((INSET, -INSET), box[1] - box[0])
         x1, y1, x2, y2 = clip_box(inner.ravel(), self._before.shape[::-1])
         spacing = max(min(x2 - x1, y2 - y1) / 8, 2)

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, logit
 
+from ccrtools.arrays import Floats
 from ccrtools.networks.assignment import shared_out
 from ccrtools.networks.calibration import calibrated
 from ccrtools.networks.cards import Card
 from ccrtools.records import SCORE_DECIMALS
 from ccrtools.stages.pooling import Seen
 
-Floats = NDArray[np.float64]
 SHARPNESS = 16.0
 """Cosines times this are logits."""
 UNCALIBRATED = [1.0, 0.0, 0.0, 0.0]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ccrtools.arrays import Floats
 from ccrtools.records import Region
 from ccrtools.stages.frame import Frame, shots
 from ccrtools.stages.motion import MotionTracker
@@ -22,12 +22,12 @@ class Seen:
 
     frame: Frame
     regions: list[Region]
-    outputs: NDArray[np.float64]
-    highs: NDArray[np.float64] | None = None
+    outputs: Floats
+    highs: Floats | None = None
     """After pooling, a soft maximum of each output along the track, where `outputs` has the mean."""
 
     @property
-    def best_views(self) -> NDArray[np.float64]:
+    def best_views(self) -> Floats:
         return self.outputs if self.highs is None else self.highs
 
 
@@ -49,7 +49,7 @@ class _Shot:
         self._reach = seconds + 1e-6
         self._tracker = MotionTracker()
         self._held: deque[tuple[float, Seen, list[int]]] = deque()
-        self._tracks: dict[int, deque[tuple[float, NDArray[np.float64]]]] = {}
+        self._tracks: dict[int, deque[tuple[float, Floats]]] = {}
 
     def add(self, seen: Seen) -> None:
         time = seen.frame.record.get("time", 0)

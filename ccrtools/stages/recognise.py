@@ -18,7 +18,6 @@ from ccrtools.stages.pooling import SMOOTH_SECONDS, Seen, pooled
 from ccrtools.stages.signing import signer
 
 T = TypeVar("T")
-CROPS_A_FRAME = 4  # a frame with more regions goes through the network in several batches
 
 
 def recognise_frames(
@@ -78,8 +77,7 @@ def over_regions(
     """Each frame with its regions, and what `work` makes of each region's pixels at the recogniser's size."""
     found = [views_of(frame, model.card) for frame in batch]
     cases = [(frame, region, view) for frame, pairs in zip(batch, found, strict=True) for region, view in pairs]
-    most = model.runtime.batch * CROPS_A_FRAME
-    made = (x for at in range(0, len(cases), most) for x in work(recogniser_inputs(cases[at : at + most], model)))
+    made = (x for some in model.runtime.crop_batches(cases) for x in work(recogniser_inputs(some, model)))
     return [(f, [r for r, _ in pairs], [next(made) for _ in pairs]) for f, pairs in zip(batch, found, strict=True)]
 
 

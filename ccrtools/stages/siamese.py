@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import pad
 
+from ccrtools.arrays import Floats
 from ccrtools.networks.cards import TrackerCard
 from ccrtools.networks.model_file import read_weights
 from ccrtools.networks.restoring import restored
@@ -70,7 +70,7 @@ class Searcher:
         return pad(pixels, (left, side - right, top, side - bottom), value=OUTSIDE_LEVEL)
 
 
-def _sides_and_scale(box: Corners) -> tuple[NDArray[np.float64], float]:
+def _sides_and_scale(box: Corners) -> tuple[Floats, float]:
     sides = np.subtract(box[2:], box[:2])
     return sides, TEMPLATE_SIDE / context_side(*sides)
 

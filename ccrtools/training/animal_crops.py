@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ccrtools import console
+from ccrtools.arrays import Floats, Rows, spread
 from ccrtools.networks.ccr import PeakCounter
 from ccrtools.networks.mask import blanked
 from ccrtools.records import Record, clip_box
@@ -14,7 +14,7 @@ from ccrtools.stages.frame import box_of
 from ccrtools.stages.pixels import with_pixels
 from ccrtools.training.cache import Order, PixelCache
 from ccrtools.training.job import Job
-from ccrtools.training.samples import FRAMES_SHARE, Rows, spread
+from ccrtools.training.samples import FRAMES_SHARE
 
 MARGIN = 1.25  # a training crop is this much larger than its region, so that it can be shifted and turned
 FAINT_PEAK = 0.05
@@ -28,7 +28,7 @@ class Crops:
     rows: Rows
     records: list[Record]
     cache: PixelCache
-    boxes: NDArray[np.float64]
+    boxes: Floats
     """Where each region lies in its cached picture."""
 
 
@@ -50,7 +50,7 @@ def cut_crops(job: Job, what: str, records: list[Record], share: float = 1.0, ma
     side, share = round(job.card.recogniser.width * margin), share * (1 - FRAMES_SHARE)
     regions, capacity = sum(len(r["regions"]) for r in records), job.recipe.cache.capacity((side, side), share)
     most = max(len(records) * capacity // max(regions, capacity), 1)
-    wanted = [records[place] for place in spread(np.arange(len(records)), most)]
+    wanted = spread(records, most)
     recipe = wanted, margin, job.card.mask, job.reading.decoding.decoder
     order = Order(what, dict.fromkeys(r["source"] for r in wanted), recipe, (side, side), regions, share)
     fill = partial(_fill, job, wanted, margin)

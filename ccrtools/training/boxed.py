@@ -1,27 +1,28 @@
 """The frames of a box table, small and cached, with their boxes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ccrtools import console
+from ccrtools.arrays import Floats, spread
 from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import Boxes, TrueBox
 from ccrtools.media.picture import Picture, Size
 from ccrtools.networks.mask import blanked
+from ccrtools.networks.runtime import Runtime
 from ccrtools.records import Record, place_of, size_of
 from ccrtools.stages.frame import Frame
 from ccrtools.stages.pixels import with_pixels
 from ccrtools.stages.read import Reading, first_size
 from ccrtools.training.cache import Order, PixelCache
+from ccrtools.training.course import Course, course_of
 from ccrtools.training.material import Material
 from ccrtools.training.recipe import BasicRecipe
-from ccrtools.training.samples import spread
 from ccrtools.training.split import Split
-
-Floats = NDArray[np.float64]
 
 SOURCES_LOOKED_AT = 60
 PHOTO_BLOCKS = 24
@@ -59,9 +60,9 @@ def survey(material: Material[Boxes]) -> tuple[Floats, Floats]:
     if not (boxed := [boxes for boxes in material.training if any(boxes.frames.values())]):
         raise SetupError(f"{material.name}: has no boxes, so there is nothing to learn. Fill in x1, y1, x2 and y2.")
     sizes, shares = [], []
-    for row in spread(np.arange(len(boxed)), SOURCES_LOOKED_AT):
-        if size := first_size(str(boxed[row].path)):
-            corners = np.array([true.box for own in boxed[row].frames.values() for true in own])
+    for boxes in spread(boxed, SOURCES_LOOKED_AT):
+        if size := first_size(str(boxes.path)):
+            corners = np.array([true.box for own in boxes.frames.values() for true in own])
             sizes.append(size)
             shares += np.sqrt((corners[:, 2:] - corners[:, :2]).prod(1) / np.prod(size)).tolist()
     if not sizes:
@@ -75,11 +76,28 @@ def cache_size(usual: Floats, side: float) -> Size:
     return width, height
 
 
+@contextmanager
+def boxed_course(
+    material: Material[Boxes],
+    models: Path,
+    role: str,
+    recipe: BasicRecipe,
+    reading: Reading,
+    runtime: Runtime,
+    size: Size,
+    most_frames: int,
+) -> Iterator[tuple[Course, BoxedFrames, Split]]:
+    with course_of(models, role, (material.plan, recipe.plan), recipe.seed, runtime) as course:
+        frames = course.team.leader_first(lambda: read_boxed(material.listed, reading, recipe, size, most_frames))
+        with closing(frames.cache):
+            yield course, frames, frames.split(material, recipe.seed)
+
+
 def read_boxed(listed: Sequence[Boxes], reading: Reading, recipe: BasicRecipe, size: Size, most: int) -> BoxedFrames:
     """Evenly spread: as many of the listed frames as the cache holds or, unless the recipe gives epochs, `most`."""
     truth = {(str(boxes.path), frame): own for boxes in listed for frame, own in sorted(boxes.frames.items())}
     keys, capacity = list(truth), recipe.cache.capacity(size)
-    chosen = [keys[row] for row in spread(np.arange(len(keys)), capacity if recipe.epochs else min(most, capacity))]
+    chosen = spread(keys, capacity if recipe.epochs else min(most, capacity))
     if len(chosen) < len(keys):
         console.note(f"using {len(chosen):,} of the {len(keys):,} listed frames, evenly spread.")
 

@@ -1,6 +1,5 @@
 """`train detector`: from a box table and its pictures to a model file."""
 
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +9,7 @@ import torch
 
 from ccrtools import console
 from ccrtools.analysis.box_precision import BoxRanking
+from ccrtools.arrays import Rows, spread
 from ccrtools.labels.boxes import Boxes
 from ccrtools.networks.backbones import pretrained
 from ccrtools.networks.calibration import fit_calibration
@@ -19,15 +19,13 @@ from ccrtools.networks.model_file import write_model
 from ccrtools.networks.runtime import Runtime
 from ccrtools.stages.detect import Finder, detect_frames, evidence_in
 from ccrtools.stages.read import Reading
-from ccrtools.training.boxed import BoxedFrames, cache_size, read_boxed, survey
-from ccrtools.training.course import course_of
+from ccrtools.training.boxed import BoxedFrames, boxed_course, cache_size, survey
 from ccrtools.training.detector_batches import MOST_ZOOM, detector_sample, window_size
 from ccrtools.training.detector_plan import PRESETS, planned_detector
 from ccrtools.training.lesson import Lesson
 from ccrtools.training.loop import Schedule, fit
 from ccrtools.training.material import Material, how_made
 from ccrtools.training.recipe import DetectorRecipe
-from ccrtools.training.samples import Rows, spread
 
 MOST_EPOCHS = 100
 POOR_PRECISION = 0.5
@@ -39,29 +37,23 @@ def train_detector(
 ) -> DetectorCard:
     torch.manual_seed(recipe.seed)
     (usual, shares), preset = survey(material), PRESETS[recipe.preset, recipe.arch]
-    source = pretrained(recipe.backbone or preset.backbone)
-    card = replace(
-        planned_detector(recipe.kind, recipe.arch, preset, source.name, recipe.side, shares), mask=recipe.mask
-    )
+    source = pretrained(recipe.backbone or preset.card.backbone)
+    card = replace(planned_detector(recipe.kind, preset, source.name, recipe.side, shares), mask=recipe.mask)
     network = Detector(card)
     network.backbone.load(source)
     network.backbone.freeze_early_layers()
 
     size, most_frames = cache_size(usual, card.side * MOST_ZOOM), preset.pictures // 3
-    with course_of(folder, card.role, (material.plan, recipe.plan), recipe.seed, runtime) as course:
-        frames = course.team.leader_first(lambda: read_boxed(material.listed, reading, recipe, size, most_frames))
-        with closing(frames.cache):
-            split = frames.split(material, recipe.seed)
-            pictures = len(split.training) * (recipe.epochs or MOST_EPOCHS)
-            steps = -(-(pictures if recipe.epochs else min(pictures, preset.pictures)) // preset.batch)
-            sample = partial(detector_sample, frames, card, window_size(card, preset.window, usual, shares))
-            schedule = Schedule(f"{card.kind} detector", steps, preset.rate, preset.head_rate)
-            fit(network, Lesson(split.training, preset.batch, sample), None, schedule, course)
-            course.team.dismiss_followers()
-            ranking = _ranking(
-                Finder.of(card, network, runtime), frames, spread(split.validation, MOST_VALIDATION_FRAMES)
-            )
+    begun = boxed_course(material, folder, card.role, recipe, reading, runtime, size, most_frames)
+    with begun as (course, frames, split):
+        pictures = len(split.training) * (recipe.epochs or MOST_EPOCHS)
+        steps = -(-(pictures if recipe.epochs else min(pictures, preset.pictures)) // preset.batch)
+        sample = partial(detector_sample, frames, card, window_size(card, preset.window, usual, shares))
+        schedule = Schedule(f"{card.kind} detector", steps, preset.rate, preset.head_rate)
+        fit(network, Lesson(split.training, preset.batch, sample), None, schedule, course)
+        course.team.dismiss_followers()
 
+        ranking = _ranking(Finder.of(card, network, runtime), frames, spread(split.validation, MOST_VALIDATION_FRAMES))
         console.note(f"box AP {ranking.average_precision:.3f} on the {ranking.wanted.sum()} boxes of validation")
         if ranking.average_precision < POOR_PRECISION:
             console.warn("this detector will miss much, or find what is not there. Give it more boxes or --epochs.")

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.random import Generator
 
+from ccrtools.arrays import Floats
 from ccrtools.media.picture import Size
 from ccrtools.networks.cards import SIDE_STEP, DetectorCard
 from ccrtools.stages.overlap import areas
 from ccrtools.training.augment import at_night, mirroring, recoloured, window
-from ccrtools.training.boxed import BoxedFrames, Floats
+from ccrtools.training.boxed import BoxedFrames
 from ccrtools.training.lesson import Sample
 
 MOST_ZOOM, MOST_STRETCH = 1.4, 1.15

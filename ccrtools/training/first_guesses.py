@@ -5,10 +5,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, interpolate, max_pool2d, normalize, pad
 
+from ccrtools.arrays import Rows
 from ccrtools.networks.ccr import PeakCounter
 from ccrtools.stages.cam import Cam
 from ccrtools.training.job import Job
-from ccrtools.training.samples import Rows
 
 ROUNDS = 3
 SHRINKAGE, WEIGHT_PENALTY = 0.1, 0.02

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ccrtools.arrays import Rows
 from ccrtools.media.picture import Pixels
 from ccrtools.records import Record
 from ccrtools.stages.cam import Cam
@@ -13,7 +14,6 @@ from ccrtools.training.augment import boxed
 from ccrtools.training.job import Job
 from ccrtools.training.outline import animal_colours, fitted
 from ccrtools.training.peak_batches import Guess
-from ccrtools.training.samples import Rows
 from ccrtools.training.whose import Features, first_targets
 
 DECOYS = 2

@@ -11,6 +11,7 @@ import torch
 from numpy.random import Generator
 
 from ccrtools import console
+from ccrtools.arrays import Rows
 from ccrtools.errors import SetupError
 from ccrtools.media.picture import Picture
 from ccrtools.networks.backbones import DINOV2, RESNET18, VGG16, input_side, pretrained
@@ -27,7 +28,6 @@ from ccrtools.training.enrol import Findings, calibrated_gallery, noting_sources
 from ccrtools.training.identity_teaching import Lessons
 from ccrtools.training.portraits import Cropper, Listing, Portrait, without_copies
 from ccrtools.training.recipe import IdentityRecipe
-from ccrtools.training.samples import Rows
 from ccrtools.training.trials import HELD_SHARE, stand_ins_among, tried
 
 EPOCHS, LEAST_PICTURES, MOST_PICTURES = 8, 2400, 100_000

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm, cross_entropy, linear, normalize
 
+from ccrtools.arrays import Rows
 from ccrtools.media.picture import Pixels
 from ccrtools.networks.areas import CANDIDATES, candidate_areas
 from ccrtools.networks.cards import IdentityCard
@@ -18,7 +19,6 @@ from ccrtools.training.cache import PixelCache
 from ccrtools.training.course import Course
 from ccrtools.training.lesson import Lesson, Sample
 from ccrtools.training.loop import Schedule, fit
-from ccrtools.training.samples import Rows
 
 BATCH = 16
 SHARPNESS, SMOOTHING = 16.0, 0.1

@@ -7,6 +7,7 @@ import numpy as np
 from torch import nn
 
 from ccrtools import console
+from ccrtools.arrays import Rows
 from ccrtools.media.picture import Pixels
 from ccrtools.networks.cards import Card
 from ccrtools.networks.ccr import Model, weights_of
@@ -18,7 +19,7 @@ from ccrtools.stages.frame import Frame
 from ccrtools.stages.read import Reading
 from ccrtools.training.course import Course
 from ccrtools.training.recipe import Recipe
-from ccrtools.training.samples import Rows, Samples
+from ccrtools.training.samples import Samples
 from ccrtools.training.split import Split
 
 

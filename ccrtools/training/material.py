@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import __version__, console
+from ccrtools.arrays import spread
 from ccrtools.errors import SetupError
 from ccrtools.files import fingerprint
 from ccrtools.labels.boxes import Boxes
@@ -53,7 +54,7 @@ class Material(Generic[L]):
 
     def mask(self, texts: Sequence[str] | None) -> Mask:
         """From --mask."""
-        looked_at = self.training[:: -(-len(self.training) // SOURCES_LOOKED_AT)] if texts else ()
+        looked_at = spread(self.training, SOURCES_LOOKED_AT) if texts else ()
         return mask_in(texts or (), {size for one in looked_at if (size := first_size(str(one.path)))})
 
     def split(

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import torch
 
+from ccrtools.arrays import spread
 from ccrtools.labels.tags import Tags
 from ccrtools.networks.backbones import RESNET18, has_pyramid, input_side, pretrained
 from ccrtools.networks.cards import Card, Network
@@ -64,7 +65,7 @@ def _inherit(recogniser: Classifier, names: list[str], earlier: Model) -> None:
 
 def _counter_size(listed: Sequence[Tags], width: int | None) -> tuple[int, int]:
     """The shape of the footage, so that animals are not squashed."""
-    sizes = filter(None, (first_size(str(tags.path)) for tags in listed[:: -(-len(listed) // SOURCES_LOOKED_AT)]))
+    sizes = filter(None, (first_size(str(tags.path)) for tags in spread(listed, SOURCES_LOOKED_AT)))
     full = np.median(list(sizes) or [(1920, 1080)], axis=0)
     scaled = full * (width / full[0] if width else min((COUNTER_PIXELS / full.prod()) ** 0.5, 1))
     columns, rows = np.maximum(np.rint(scaled / 16), 4).astype(int).tolist()

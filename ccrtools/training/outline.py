@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from ccrtools.arrays import Floats
 from ccrtools.media.picture import Pixels
 from ccrtools.training.augment import window
 
-Boxes = NDArray[np.float64]
+Boxes = Floats
 """N x 4, in pixels of a sample."""
 
 SIDE, REACH = 48, 2.0  # a patch has SIDE pixels, and reaches REACH half-widths from its box's centre
@@ -27,7 +28,7 @@ SMALLEST_HALF_SIDE = 6
 EDGE_LEVELS = 12
 
 
-def animal_colours(labelled: Iterable[tuple[Pixels, Boxes]]) -> NDArray[np.float64]:
+def animal_colours(labelled: Iterable[tuple[Pixels, Boxes]]) -> Floats:
     """For each colour, the log odds that it is inside a box rather than round one, over many frames."""
     counts = np.zeros((2, COLOURS))
     for pixels, boxes in labelled:
@@ -37,7 +38,7 @@ def animal_colours(labelled: Iterable[tuple[Pixels, Boxes]]) -> NDArray[np.float
     return _log_odds(counts, 0.0005)
 
 
-def fitted(pixels: Pixels, boxes: Boxes, usual_odds: NDArray[np.float64], rounds: int) -> Boxes:
+def fitted(pixels: Pixels, boxes: Boxes, usual_odds: Floats, rounds: int) -> Boxes:
     """Move and resize each box to the pixels coloured like its inside and unlike the ring about it.
 
     `usual_odds`, from `animal_colours`, caps the evidence. Without it, a box on smoothly shaded ground finds its
@@ -92,6 +93,6 @@ def _colours(patch: Pixels) -> NDArray[np.int64]:
     return lightness // 16 * 49 + ((green_red - 114) // 4).clip(0, 6) * 7 + ((blue_yellow - 107) // 6).clip(0, 6)
 
 
-def _log_odds(counts: NDArray, floor: float) -> NDArray[np.float64]:
+def _log_odds(counts: NDArray, floor: float) -> Floats:
     inside, ring = counts / np.maximum(counts.sum(1, keepdims=True), 1) + floor
     return np.log(inside / ring)

@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from ccrtools.analysis.precision import mean_average_precision
+from ccrtools.arrays import Rows
 from ccrtools.training.animal_crops import cut_crops
 from ccrtools.training.augment import as_in_the_paper
 from ccrtools.training.cache import PixelCache
 from ccrtools.training.job import Job
 from ccrtools.training.lesson import Lesson, Sample
 from ccrtools.training.loop import Schedule, fit
-from ccrtools.training.samples import Rows
 from ccrtools.training.summary import Validated
 
 BATCH = 64

@@ -13,6 +13,7 @@ from functools import partial
 
 import numpy as np
 
+from ccrtools.arrays import Rows, spread
 from ccrtools.errors import SetupError
 from ccrtools.networks.ccr import PeakCounter
 from ccrtools.stages.cam import Cam
@@ -22,7 +23,6 @@ from ccrtools.training.guesses import guesses_in
 from ccrtools.training.job import Job
 from ccrtools.training.loop import Schedule, fit
 from ccrtools.training.peak_batches import Guess, peak_lesson, peak_loss
-from ccrtools.training.samples import Rows, spread
 from ccrtools.training.trust import about_as_good
 from ccrtools.training.whose import Features
 

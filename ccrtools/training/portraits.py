@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ccrtools import console
+from ccrtools.arrays import spread
 from ccrtools.errors import SetupError
 from ccrtools.labels.reading import Labels
 from ccrtools.labels.table import respelt
@@ -27,7 +28,6 @@ from ccrtools.stages.pixels import with_pixels
 from ccrtools.stages.read import Reading
 from ccrtools.training.boxed import NOMINAL_FPS, inside
 from ccrtools.training.material import check_at_hand
-from ccrtools.training.samples import spread
 
 THUMBNAIL_SIDE = 160
 MOST_BOXES_EACH = 60  # from videos, whose frames are near copies
@@ -84,6 +84,7 @@ class Listing:
     def portraits(self, reading: Reading, cropper: Cropper | None) -> Iterator[Portrait]:
         cropper = None if self.is_boxed else cropper  # validation may have boxes where training has none
         if cropper:
+            console.note(f"cropping the photos by {cropper.source}")
             yield from _cropped(cropper.frames(Records("photos", map(dict, self.records))))
         for frame in with_pixels([*(() if cropper else self.records), *self.others], reading):
             record = frame.record
@@ -136,8 +137,8 @@ def _boxed(table: Labels, known: Sequence[str]) -> list[Record]:
                     found[name, is_still(boxes.path)].append((str(boxes.path), frame, true.box))
     regions = defaultdict(list)
     for (name, are_photos), places in found.items():
-        for at in spread(np.arange(len(places)), len(places) if are_photos else MOST_BOXES_EACH):
-            regions[places[at][:2]].append({"box": list(places[at][2]), "name": name})
+        for source, frame, box in places if are_photos else spread(places, MOST_BOXES_EACH):
+            regions[source, frame].append({"box": list(box), "name": name})
     return [{"source": source, "frame": frame, "regions": own} for (source, frame), own in sorted(regions.items())]
 
 

@@ -10,7 +10,6 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ccrtools import console
 from ccrtools.errors import InputError, SetupError
@@ -25,7 +24,6 @@ from ccrtools.stages.frame import Frame
 from ccrtools.stages.read import Reading, read_footage
 from ccrtools.training.cache import CacheFolder, Order, PixelCache
 
-Rows = NDArray[np.int64]
 FRAMES_SHARE = 0.5  # of the cache; crops have the rest
 
 
@@ -119,9 +117,3 @@ def _check_times(tags: Tags, end_seconds: float) -> None:
         if any(interval.start > end_seconds + 1 for interval in tags.intervals):
             raise SetupError(overrun)
         console.warn(overrun)
-
-
-def spread(rows: Rows, most: int, offset: int = 0) -> Rows:
-    """At most `most` of the rows, evenly spaced; another `offset` gives others."""
-    step = -(-len(rows) // most) or 1
-    return rows[offset % step :: step]

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import console
+from ccrtools.arrays import Rows
 from ccrtools.errors import SetupError
 from ccrtools.media.sources import is_still
 from ccrtools.records import Record
-from ccrtools.training.samples import Rows
 
 SHARE, MOST_SHARE = 0.18, 0.35
 ENOUGH_GROUPS = {"cameras": 3, "days": 2, "dates": 2, "folders": 4, "videos": 4, "blocks of time": 2}

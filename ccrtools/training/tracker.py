@@ -1,6 +1,5 @@
 """`train tracker`: from a box table and its pictures to the Siamese tracker's model file."""
 
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 from torchvision.ops import box_convert, box_iou
 
 from ccrtools import console
+from ccrtools.arrays import Rows, spread
 from ccrtools.errors import SetupError
 from ccrtools.labels.boxes import Boxes
 from ccrtools.networks.backbones import RESNET18, has_pyramid, pretrained
@@ -20,12 +20,10 @@ from ccrtools.networks.siamese import STRIDE, TEMPLATE_SIDE, Siamese
 from ccrtools.stages.overlap import overlaps
 from ccrtools.stages.read import Reading
 from ccrtools.stages.siamese import Searcher
-from ccrtools.training.boxed import BoxedFrames, cache_size, read_boxed, survey
-from ccrtools.training.course import course_of
+from ccrtools.training.boxed import BoxedFrames, boxed_course, cache_size, survey
 from ccrtools.training.loop import Schedule, fit
 from ccrtools.training.material import Material, how_made
 from ccrtools.training.recipe import BasicRecipe
-from ccrtools.training.samples import Rows, spread
 from ccrtools.training.tracker_pairs import pair_lesson, partners_in
 
 PAIRS, BATCH, MOST_FRAMES = 24_000, 16, 3000
@@ -50,16 +48,14 @@ def train_tracker(
 
     side = np.clip(TEMPLATE_SIDE / 2 / np.quantile(shares, 0.1), LEAST_CACHED_SIDE, MOST_CACHED_SIDE)
     size = cache_size(usual, side)
-    with course_of(folder, TrackerCard.role, (material.plan, recipe.plan), recipe.seed, runtime) as course:
-        frames = course.team.leader_first(lambda: read_boxed(material.listed, reading, recipe, size, MOST_FRAMES))
-        with closing(frames.cache):
-            split = frames.split(material, recipe.seed)
-            pairs = recipe.epochs * sum(len(frames.boxes[row]) for row in split.training) if recipe.epochs else PAIRS
-            schedule = Schedule("tracker", -(-pairs // BATCH), RATE, HEAD_RATE)
-            fit(_WithLoss(network), pair_lesson(frames, split.training, BATCH), None, schedule, course)
-            course.team.dismiss_followers()
-            found = _found_again(Searcher.of(network, runtime), frames, split.validation)
+    begun = boxed_course(material, folder, "tracker", recipe, reading, runtime, size, MOST_FRAMES)
+    with begun as (course, frames, split):
+        pairs = recipe.epochs * sum(len(frames.boxes[row]) for row in split.training) if recipe.epochs else PAIRS
+        schedule = Schedule("tracker", -(-pairs // BATCH), RATE, HEAD_RATE)
+        fit(_WithLoss(network), pair_lesson(frames, split.training, BATCH), None, schedule, course)
+        course.team.dismiss_followers()
 
+        found = _found_again(Searcher.of(network, runtime), frames, split.validation)
         console.note(f"on validation, it finds {found:.1%} of animals again after a jump of half their size")
         made = how_made(recipe.seed, split) | {"found_again": found}
         card = TrackerCard(source.name, used_for=material.uses(frames.records, split), training=made)
@@ -87,8 +83,7 @@ class _WithLoss(nn.Module):
 def _found_again(searcher: Searcher, frames: BoxedFrames, rows: Rows) -> float:
     """By the track stage's own search, begun away from the animal: the share of boxes that end on it."""
     partners, rng, hits = partners_in(frames, rows), np.random.default_rng(0), []
-    places = list(partners)
-    for row, number in (places[at] for at in spread(np.arange(len(places)), MOST_VALIDATION_BOXES)):
+    for row, number in spread(list(partners), MOST_VALIDATION_BOXES):
         later_row, later_number = partners[row, number][-1]
         (first, later), true = frames.frames([row, later_row]), frames.boxes[later_row][later_number]
         angle, reach = rng.uniform(0, 2 * np.pi), np.sqrt((true[2:] - true[:2]).prod()) / 2

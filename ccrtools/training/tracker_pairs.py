@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from ccrtools.arrays import Floats, Rows
 from ccrtools.media.picture import Pixels
 from ccrtools.networks.siamese import SEARCH_SIDE, TEMPLATE_SIDE, context_side
 from ccrtools.records import Record
 from ccrtools.training.augment import degraded, mirroring, recoloured, window
-from ccrtools.training.boxed import BoxedFrames, Floats
+from ccrtools.training.boxed import BoxedFrames
 from ccrtools.training.lesson import Lesson, Sample
-from ccrtools.training.samples import Rows
 
 Place = tuple[int, int]
 """A row of the frames, and one of its boxes."""

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from ccrtools.arrays import Floats
 from ccrtools.networks.calibration import calibrated, fit_calibration
 from ccrtools.networks.cards import Photo, Trust
-from ccrtools.networks.matcher import NOBODY, Embeddings, Floats, Matcher
+from ccrtools.networks.matcher import NOBODY, Embeddings, Matcher
 
 Trials = NDArray[np.float32]
 """A row for each photo: the evidence for its best name, whether that is right, and who it was."""

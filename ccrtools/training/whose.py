@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from ccrtools.arrays import Floats
 from ccrtools.labels.tags import Truth
 from ccrtools.networks.assignment import shared_out
 from ccrtools.networks.backbones import Backbone
@@ -14,7 +14,6 @@ from ccrtools.records import Record
 from ccrtools.stages.frame import Frame
 from ccrtools.stages.pooling import SMOOTH_SECONDS, Seen, pooled
 
-Floats = NDArray[np.float64]
 TAGGED_ABSENCE = 0.02  # the weight of a tagged individual having no region: tags and the counter both slip
 RIDGE = 10_000  # in regions: with few, a looser fit just learns each wrong guess by heart
 FIRST_SHARPNESSES = (4, 4, 6, 6, 8, 8, 10, 12, 12, 14, 16, 16)

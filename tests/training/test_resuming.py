@@ -137,7 +137,7 @@ def test_two_processes_under_torchrun_or_a_batch_in_parts_learn_what_one_process
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--rdzv-backend", "c10d"]
     torchrun += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", "-m", "ccrtools"]
     two = subprocess.run([*torchrun, *command, "--models", "two"], capture_output=True, text=True, timeout=300)
-    assert two.returncode == 0 and "with 2 processes" in two.stderr and two.stderr.count("saved model") == 1, two.stderr
+    assert two.returncode == 0 and "with 2 processes" in two.stderr and two.stderr.count("saved ccr") == 1, two.stderr
     assert ccr(*command, "--models", "one").status == 0
     original = Runtime.upload
     monkeypatch.setattr(Runtime, "upload", upload)

@@ -52,7 +52,7 @@ def white_box(mask):
 
 def test_boxes_stay_on_their_animals_through_every_random_change(frames, monkeypatch):
     monkeypatch.setattr("ccrtools.training.detector_batches.recoloured", lambda pixels, rng: pixels)
-    card = planned_detector("face", "faster-rcnn", PRESETS["best", "faster-rcnn"], "resnet18", 192, None)
+    card = planned_detector("face", PRESETS["best", "faster-rcnn"], "resnet18", 192, None)
     rng = np.random.default_rng(0)
     pictures, boxes = zip(*(detector_sample(frames, card, (128, 128), n % 12, rng) for n in range(120)), strict=True)
     misses = [
@@ -91,14 +91,14 @@ def test_each_architecture_trains_repeatably_and_runs(ccr, table, arch):
 
 @pytest.mark.parametrize("arch", ["faster-rcnn", "ssd300"])
 def test_empty_pictures_teach_too(arch):
-    network = Detector(planned_detector("face", arch, PRESETS["best", arch], "resnet18", 96, None))
+    network = Detector(planned_detector("face", PRESETS["best", arch], "resnet18", 96, None))
     assert network(torch.rand(2, 3, 96, 96) * 255, torch.zeros(2, 0, 4)) > 0.1
 
 
 @pytest.mark.parametrize(("arch", "millions"), [("faster-rcnn", 137), ("ssd300", 22)])
 def test_the_papers_sizes_are_vgg16s_and_give_a_loss(arch, millions):
     preset = PRESETS["paper", arch]
-    network = Detector(planned_detector("face", arch, preset, preset.backbone, None, None))
+    network = Detector(planned_detector("face", preset, preset.card.backbone, None, None))
     assert sum(weights.numel() for weights in network.parameters()) / 1e6 == pytest.approx(millions, rel=0.15)
     with torch.no_grad():
         assert network(torch.rand(2, 3, 96, 96) * 255, torch.tensor([[[8.0, 8, 80, 80]], [[0, 0, 0, 0]]])).isfinite()

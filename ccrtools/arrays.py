@@ -1,0 +1,17 @@
+"""Names for the arrays that every layer passes about, and thinning them evenly."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.int64]
+S = TypeVar("S", bound=Sequence[Any] | NDArray[Any])
+
+
+def spread(items: S, most: int, offset: int = 0) -> S:
+    """At most `most` of them, evenly spaced; another `offset` gives others."""
+    step = -(-len(items) // most) or 1
+    return cast(S, items[offset % step :: step])
