@@ -27,10 +27,14 @@ def nvdec(path: Path) -> None:
 def parse(path: Path) -> None:
     with path.open("rb") as file:
         for line in file:
-            orjson.loads(line)
+            orjson.loads(line) if path.suffix == ".jsonl" else line.split(b",")
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("[!.]*.*") if path.suffix != ".jsonl")
 
 
 if __name__ == "__main__":
-    paths = [own for path in map(Path, sys.argv[2:]) for own in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    paths = [own for path in map(Path, sys.argv[2:]) for own in (files_in(path) if path.is_dir() else [path])]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map({"decode": decode, "nvdec": nvdec, "parse": parse}[sys.argv[1]], paths))

@@ -1,13 +1,14 @@
 """Every command on a small input and one ten times as large: python benchmarks/every_command.py WORK [STUDY...]
 
-footage   `run`, the pipe and `frames` on each kind of footage, beside decoding alone and the networks alone
+footage   `run`, the pipe and `frames` on each kind of footage
 stages    each stage, from records and from an image folder
-results   each command that reads results or labels, beside parsing alone
+results   each command that reads results or labels
 teaching  each `train`, and `enrol`
 start     how long the commands with no network take to start
 
-A rate is the extra work over the extra time, so it leaves start-up out. WORK is that of throughput.py, whose
-semi-synthetic footage and models are used. $SCALE multiplies the sizes, as a GPU needs.
+A rate is the extra work over the extra time, so it leaves start-up out. Its ceiling is the rate of the work that cannot
+be avoided, done alone: decoding every frame once, the backbones, or parsing. WORK is that of throughput.py, whose
+semi-synthetic footage and models are used. $SCALE multiplies the sizes: by default 1, or 10 on a GPU.
 """
 
 import compileall
@@ -15,44 +16,55 @@ import json
 import os
 import shutil
 import sys
-import time
 from collections.abc import Callable, Iterator
-from fractions import Fraction
-from itertools import islice
 from pathlib import Path
 
-import av
-import torch
-from harness import CCRTOOLS, DATA, HERE, copy_packets, cost_of, pipe, require_data, run_studies
+from backbones_alone import seconds_a_picture
+from harness import CCRTOOLS, DATA, HERE, cost_of, pipe, require_data, run_studies
+from kinds import FRAMES, KINDS, PHOTOS, of_kind
 from synthetic import NAMES, STEP, lines
-from throughput import chimps, cows
+from throughput import HAS_CARD, chimps, cows
 
-from ccrtools.networks.ccr import Model
-from ccrtools.networks.runtime import Runtime
+from ccrtools.networks.backbones import DINOV2, RESNET18
+from ccrtools.networks.cards import DetectorCard
+from ccrtools.networks.ccr import PEAK_STRIDES
+from ccrtools.networks.model_file import read_card, read_card_of, read_identity_card
 
-SIZES = [int(os.environ.get("SCALE", 1)) * times for times in (1, 10)]
-FRAMES, PHOTOS, RECORDS = 24, 3, 20_000
+SIZES = [int(os.environ.get("SCALE", 10 if HAS_CARD else 1)) * times for times in (1, 10)]
+EVERY, RECORDS = 3, 20_000
 CEILING = [sys.executable, HERE / "ceilings.py"]
-H264 = {"preset": "veryfast", "g": str(FRAMES)}
-KINDS = {
-    "720p.mp4": ("libx264", (1280, 720), "yuv420p", H264),
-    "1080p.mp4": ("libx264", (1920, 1080), "yuv420p", H264),
-    "4k-hevc.mp4": ("libx265", (3840, 2160), "yuv420p", {"preset": "ultrafast", "x265-params": "log-level=none"}),
-    "interlaced.mts": ("libx264", (1440, 1080), "yuv420p", H264 | {"flags": "+ildct+ilme"}),
-    "mjpeg.avi": ("mjpeg", (1280, 720), "yuvj422p", {"b": "20M"}),
-}
 
 
-def timed(what: str, units: int, pipeline: Callable[[int], list[list]]) -> dict:
-    """`pipeline` gives the commands for a size, and `units` is the work at a size of 1."""
+def timed(what: str, units: int, pipeline: Callable[[int], list[list]], *least_seconds: float) -> dict:
+    """`pipeline` gives the commands for a size, and `units` is the work at a size of 1.
+
+    `least_seconds` are what each part of the ceiling takes for a unit. A card works while the processor decodes.
+    """
     small, large = (cost_of(*pipeline(size)) for size in SIZES)
     rate = units * (SIZES[1] - SIZES[0]) / max(large.seconds - small.seconds, 0.01)
-    return {
-        "what": what,
-        "a_second": round(rate, 1),
-        "seconds": [small.seconds, large.seconds],
-        "peak_mb": large.peak_mb,
-    }
+    figures = {"what": what, "a_second": round(rate, 1), "seconds": [small.seconds, large.seconds]}
+    if least := (max if HAS_CARD else sum)([0, *least_seconds]):
+        figures |= {"ceiling": round(1 / least, 1), "of_ceiling": round(rate * least, 2)}
+    return figures | {"peak_mb": large.peak_mb}
+
+
+def alone(job: str, paths: dict[int, Path], units: int) -> float:
+    """Seconds a unit."""
+    return 1 / timed(job, units, lambda size: [[*CEILING, job, paths[size]]])["a_second"]
+
+
+def network_seconds(models: Path, footage: Path, path: str = "ccr") -> tuple[float, float]:
+    """Of the first network and the second, for a sampled frame with as many animals as the footage has."""
+    records = list(map(json.loads, pipe(["run", footage, "--models", models, "--path", path]).splitlines()))
+    animals = sum(region.get("track", 0) is not None for r in records for region in r["regions"]) / len(records)
+    if path == "ccr":
+        counter, second = read_card(models).counter, read_card(models).recogniser
+        first, size = seconds_a_picture(counter.backbone, counter.size, PEAK_STRIDES), second.size
+    else:
+        detector, second = read_card_of(models, "detector-face", DetectorCard), read_identity_card(models, "face")
+        first = seconds_a_picture(detector.backbone, detector.size_for(1920, 1080), tuple(detector.strides))
+        size = second.side, second.side
+    return first, animals * seconds_a_picture(second.backbone, size)
 
 
 def fresh(path: Path) -> Path:
@@ -60,71 +72,21 @@ def fresh(path: Path) -> Path:
     return path
 
 
-def of_kind(source: Path, kind: str, size: int) -> Path:
-    """One second of the footage from after its first, which has animals, `size` times over."""
-    path = source.parents[1] / f"{size}-{kind}"
-    if path.exists():
-        return path
-    with av.open(source) as reader:
-        frames = list(islice(reader.decode(video=0), 110, 110 + FRAMES)) if size == 1 else []
-    if kind in ("clips", "photos"):
-        path.mkdir()
-        one = of_kind(source, "720p.mp4" if kind == "clips" else "photo.jpg", 1)
-        for number in range(size * (PHOTOS if kind == "photos" else 1)):
-            shutil.copy(one, path / f"{number}{one.suffix}")
-    elif kind == "photo.jpg":
-        frames[0].to_image().resize((5952, 3348)).save(path, quality=92)
-    elif size > 1 and kind.endswith(".mts"):
-        path.write_bytes(of_kind(source, kind, 1).read_bytes() * size)
-    elif size > 1:
-        copy_packets(of_kind(source, kind, 1), path, repeats=size)
-    else:
-        codec, (width, height), layout, options = KINDS[kind]
-        with av.open(path, "w") as writer:
-            stream = writer.add_stream(codec, 25, options, width=width, height=height, pix_fmt=layout)
-            stream.codec_context.sample_aspect_ratio = Fraction(16 * height, 9 * width)
-            for number, frame in enumerate(frames):
-                frame = frame.reformat(width, height, layout)
-                frame.pts, frame.time_base, frame.pict_type = number, Fraction(1, 25), 0
-                writer.mux(stream.encode(frame))
-            writer.mux(stream.encode())
-    return path
-
-
-def networks_alone(models: Path, video: Path) -> float:
-    """Sampled frames a second, at the number of animals that the video has."""
-    counts = [line.count(b'"box"') for line in pipe(["run", video, "--models", models]).splitlines()]
-    model = Model.load(models, runtime := Runtime.choose())
-    parts = [
-        (model.counter, model.card.counter, 1),
-        (model.recogniser, model.card.recogniser, sum(counts) / len(counts)),
-    ]
-
-    def work(batch: list) -> list:
-        for network, card, each in parts:
-            pixels = torch.zeros(round(len(batch) * each), card.height, card.width, 3, device=runtime.device)
-            network(pixels.permute(0, 3, 1, 2)).cpu()
-        return batch
-
-    for batches in (2, 2 * SIZES[1]):  # the first warms up
-        began, done = time.perf_counter(), list(runtime.map(work, [[None] * runtime.batch] * batches))
-    return len(done) / (time.perf_counter() - began)
-
-
 def footage(work: Path) -> Iterator[dict]:
     """In frames of the source, or photos."""
     source, own = cows(work) / "train/train-00.mp4", ["--models", cows(work) / "best"]
-    sampled = networks_alone(own[1], of_kind(source, "1080p.mp4", 1))
-    yield {"what": "networks alone", "a_second": round(3 * sampled, 1), "photos_a_second": round(sampled, 1)}
-    for kind in (*KINDS, "clips", "photos"):
-        for name, (first, *rest) in {
-            "decoding alone": [[*CEILING, "decode"]],
-            "frames": [[*CCRTOOLS, "frames"]],
-            "run": [[*CCRTOOLS, "run", *own]],
-            "pipe": [[*CCRTOOLS, "count", *own], [*CCRTOOLS, "crop"], [*CCRTOOLS, "recognise", *own]],
+    for kind in KINDS:
+        paths = {size: of_kind(source, kind, size) for size in SIZES}
+        units, every = (PHOTOS, 1) if kind == "photos" else (FRAMES, EVERY)
+        networks = sum(network_seconds(own[1], of_kind(source, kind if kind == "photos" else "1080p.mp4", 1))) / every
+        decoding = alone("decode", paths, units)
+        for name, (least, first, *rest) in {
+            "frames": [0, [*CCRTOOLS, "frames"]],
+            "run": [networks, [*CCRTOOLS, "run", *own]],
+            "pipe": [networks, [*CCRTOOLS, "count", *own], [*CCRTOOLS, "crop"], [*CCRTOOLS, "recognise", *own]],
         }.items():
-            commands = {size: [[*first, of_kind(source, kind, size)], *rest] for size in SIZES}
-            yield timed(f"{name}, {kind}", PHOTOS if kind == "photos" else FRAMES, commands.get)
+            commands = {size: [[*first, paths[size]], *rest] for size in SIZES}
+            yield timed(f"{name}, {kind}", units, commands.get, decoding, least)
 
 
 def stages(work: Path) -> Iterator[dict]:
@@ -136,27 +98,31 @@ def stages(work: Path) -> Iterator[dict]:
         for name, own in (("cows", cows), ("chimps", chimps))
         for size in SIZES
     }
-    for name, source, *options in (
-        ("frames --out", "cows"),
-        ("count", "cows", *ccr),
-        ("count --out", "frames --out", *ccr),
-        ("cam", "cows", *ccr),
-        ("crop --out", "count"),
-        ("recognise", "crop --out", *ccr),
-        ("localise --out", "recognise", *ccr),
-        ("ebp --out", "recognise", *ccr),
-        ("detect-faces", "chimps", *face),
-        ("track", "detect-faces", "--method", "klt"),
-        ("tri-id", "track", *face),
-        ("render --out", "tri-id"),
-        ("review --out", "tri-id", *face),
+    decoding = alone("decode", {size: given["cows", size] for size in SIZES}, FRAMES)
+    counter, recogniser = (seconds / EVERY for seconds in network_seconds(ccr[1], given["cows", SIZES[0]]))
+    detector, embedder = (seconds / EVERY for seconds in network_seconds(face[1], given["chimps", SIZES[0]], "faces"))
+    for name, source, network, *options in (
+        ("frames --out", "cows", 0),
+        ("count", "cows", counter, *ccr),
+        ("count --out", "frames --out", counter, *ccr),
+        ("cam", "cows", counter, *ccr),
+        ("crop --out", "count", 0),
+        ("recognise", "crop --out", recogniser, *ccr),
+        ("localise --out", "recognise", recogniser, *ccr),
+        ("ebp --out", "recognise", recogniser, *ccr),
+        ("detect-faces", "chimps", detector, *face),
+        ("track", "detect-faces", 0, "--method", "klt"),
+        ("tri-id", "track", embedder, *face),
+        ("render --out", "tri-id", 0),
+        ("review --out", "tri-id", 0, *face),
     ):
         command, *out = name.split()
         ending = "" if out and command != "render" else ".mp4" if out else ".jsonl"
         given |= {(name, size): place / f"{command}-{size}{ending}" for size in SIZES}
         written = {size: [*out, given[name, size]] if out else [">", given[name, size]] for size in SIZES}
         commands = {size: [[*CCRTOOLS, command, given[source, size], *options, *written[size]]] for size in SIZES}
-        yield timed(f"{name}, from {source}", FRAMES, commands.get)
+        reading = alone("decode", {s: given[source, s] for s in SIZES}, FRAMES) if "--out" in source else decoding
+        yield timed(f"{name}, from {source}", FRAMES, commands.get, reading, network)
 
 
 def results(work: Path) -> Iterator[dict]:
@@ -177,8 +143,9 @@ def results(work: Path) -> Iterator[dict]:
         )
         (place / f"{size}-days.csv").write_text("\n".join(["path,camera,recorded", *days]))
     os.chdir(place)
-    yield timed("parsing alone", RECORDS, lambda size: [[*CEILING, "parse", f"{size}.jsonl"]])
-    yield timed("labels", RECORDS // 10, lambda size: [[*CCRTOOLS, "labels", f"{size}.csv"]])
+    parsing = alone("parse", {size: Path(f"{size}.jsonl") for size in SIZES}, RECORDS)
+    rows = alone("parse", {size: Path(f"{size}.csv") for size in SIZES}, RECORDS // 10)
+    yield timed("labels", RECORDS // 10, lambda size: [[*CCRTOOLS, "labels", f"{size}.csv"]], rows)
     for command in (
         "track",
         "bouts",
@@ -190,13 +157,13 @@ def results(work: Path) -> Iterator[dict]:
         "export --format boris",
     ):
         commands = {size: [[*CCRTOOLS, *command.format(size).split(), f"{size}.jsonl"]] for size in SIZES}
-        yield timed(command.split(" --labels")[0].split(" --sources")[0], RECORDS, commands.get)
+        yield timed(command.split(" --labels")[0].split(" --sources")[0], RECORDS, commands.get, parsing)
 
 
 def teaching(work: Path) -> Iterator[dict]:
     """In labelled frames, or photos, over one epoch, with an empty cache."""
     footage, (header, *rows) = chimps(work), (chimps(work) / "train-boxes.csv").read_text().splitlines()
-    photos, each = sorted((DATA / "chimps/train").glob("*/*"), key=lambda path: (path.name, path)), 12
+    photos, each = sorted((DATA / "chimps/train").glob("*/*"), key=lambda path: (path.name, path)), 20
     photos = [photos[number * 7 % len(photos)] for number in range(each * SIZES[1])]
     for size in SIZES:
         step = max(2000 // (each * size), 1)
@@ -204,21 +171,21 @@ def teaching(work: Path) -> Iterator[dict]:
         (footage / f"{size}-boxes.csv").write_text("\n".join([header, *kept]))
         named = (f"{path},{path.parent.name}" for path in photos[: each * size])
         (footage / f"{size}-photos.csv").write_text("\n".join(["image,individual", *named]))
+    pairs = sum(not row.endswith(",") for row in rows) / 2000  # a frame
     once = ["--epochs", 1, "--cache", work / "taught/cache"]
-    for name, words in {
-        "train ccr --preset paper": lambda size: [footage / "train.csv", "--every", 2000 // (each * size), *once],
-        "train detector": lambda size: [footage / f"{size}-boxes.csv", *once],
-        "train tracker": lambda size: [footage / f"{size}-boxes.csv", *once],
-        "train identity": lambda size: [footage / f"{size}-photos.csv", *once],
-        "enrol": lambda size: [footage / f"{size}-photos.csv"],
-    }.items():
-        yield timed(
-            name,
-            each,
-            lambda size, name=name, words=words: [
-                [*CCRTOOLS, *name.split(), *words(size), "--models", fresh(work / "taught")]
-            ],
-        )
+    for name, labels, least, *options in (
+        ("train ccr --preset paper", "train.csv", 2 * seconds_a_picture(RESNET18, (224, 224), learns="all"), *once),
+        ("train detector", "{}-boxes.csv", seconds_a_picture(RESNET18, (320, 320), learns="late"), *once),
+        ("train tracker", "{}-boxes.csv", pairs * seconds_a_picture(RESNET18, (144, 144), (8,), "late"), *once),
+        ("train identity", "{}-photos.csv", seconds_a_picture(DINOV2, (168, 168), learns="all"), *once),
+        ("enrol", "{}-photos.csv", 2 * seconds_a_picture(DINOV2, (224, 224))),
+    ):
+        commands = {
+            size: [*CCRTOOLS, *name.split(), footage / labels.format(size), *options]
+            + ["--every", max(2000 // (each * size), 1)] * ("ccr" in name)
+            for size in SIZES
+        }
+        yield timed(name, each, lambda size, own=commands: [[*own[size], "--models", fresh(work / "taught")]], least)
 
 
 def start(work: Path) -> Iterator[dict]:

@@ -1,12 +1,12 @@
 """Speed beside the yardsticks, on semi-synthetic 1080p H.264: python benchmarks/throughput.py WORK [STUDY...]
 
 naming    `run` and the pipe, on one file, beside baseline.py and decoding alone
-folder    `run` on a folder of short files, beside baseline.py
+folder    `run` on a folder of short files, beside the same
 training  `train ccr --preset paper`, from tags to a model, beside baseline_training.py
 faces     `run --path faces`, beside baseline_faces.py
 
 Each is timed as whole processes. All but training are also timed on one second of footage, and the difference leaves
-start-up out, as the yardstick's own figure does. $SHOTS (6 on a processor, 60 on a GPU) is the length, in 100 frames.
+start-up out, as the yardstick's own figure does. $SHOTS (12 on a processor, 60 on a GPU) is the length, in 100 frames.
 Needs the `benchmark` extra, and Linux or macOS.
 """
 
@@ -20,7 +20,7 @@ import torch
 from harness import CCRTOOLS, DATA, HERE, Cost, compose, copy_packets, cost_of, pipe, require_data, run_studies, trained
 
 HAS_CARD = torch.cuda.is_available()
-FRAMES = 100 * int(os.environ.get("SHOTS", 60 if HAS_CARD else 6))
+FRAMES = 100 * int(os.environ.get("SHOTS", 60 if HAS_CARD else 12))
 FOOTAGE = ("--width", "1920", "--height", "1080", "--fps", "25", "--seed", "1", "--shots", "20")
 ONE_VIDEO = ("--train-videos", "1", "--val-videos", "0", "--test-videos", "0")
 SHORT_FRAMES, CLIP_FRAMES, EPOCHS = 25, 100, 2
@@ -48,6 +48,13 @@ def chimps(work: Path) -> Path:
     return footage
 
 
+def shares_of(name: str, rates: dict[str, float]) -> dict[str, float]:
+    decoding = max((rate for other, rate in rates.items() if other.startswith("decoding")), default=None)
+    if name.startswith("pipe"):
+        return {"of_run": round(rates[name] / rates[name.replace("pipe", "run")], 2)}
+    return {"of_decoding": round(rates[name] / decoding, 2)} if decoding and name.startswith("run") else {}
+
+
 def raced(race: Race, footage: Path, lengths: list[int]) -> Iterator[dict]:
     for number, length in enumerate([SHORT_FRAMES, *lengths]):
         copy_packets(footage / "train/train-00.mp4", footage / f"{number}.mp4", length, repeats=length // 2000 + 1)
@@ -56,10 +63,20 @@ def raced(race: Race, footage: Path, lengths: list[int]) -> Iterator[dict]:
     for name, (first, *rest) in race.items():
         brief, whole = (cost_of([*first, *own], *rest) for own in ([short], videos))
         rates[name] = (sum(lengths) - SHORT_FRAMES) / (whole.seconds - brief.seconds)
-        yield {"what": name, "frames_a_second": round(rates[name], 1), "start_up_seconds": brief.seconds} | {
-            "times_the_yardstick": round(rates[name] / next(iter(rates.values())), 2),
-            "peak_mb": whole.peak_mb,
-        }
+        yield (
+            {"what": name, "frames_a_second": round(rates[name], 1), "start_up_seconds": brief.seconds}
+            | {
+                "times_the_yardstick": round(rates[name] / next(iter(rates.values())), 2),
+                "peak_mb": whole.peak_mb,
+            }
+            | shares_of(name, rates)
+        )
+
+
+def yardsticks() -> Race:
+    ceiling = [sys.executable, HERE / "ceilings.py"]
+    race = {"baseline.py": [[sys.executable, HERE / "baseline.py"]], "decoding alone": [[*ceiling, "decode"]]}
+    return race | ({"decoding alone, nvdec": [[*ceiling, "nvdec"]]} if HAS_CARD else {})
 
 
 def runs(footage: Path, variants: dict[str, list]) -> Race:
@@ -71,10 +88,8 @@ def runs(footage: Path, variants: dict[str, list]) -> Race:
 
 
 def naming(work: Path) -> Iterator[dict]:
-    footage, ceiling = cows(work), [sys.executable, HERE / "ceilings.py"]
-    race = {"baseline.py": [[sys.executable, HERE / "baseline.py"]], "decoding alone": [[*ceiling, "decode"]]}
-    race |= {"decoding alone, nvdec": [[*ceiling, "nvdec"]]} if HAS_CARD else {}
-    race |= runs(footage, VARIANTS)
+    footage = cows(work)
+    race = yardsticks() | runs(footage, VARIANTS)
     for preset in ("paper", "best"):
         own = ["--models", footage / preset]
         race[f"pipe, {preset}"] = [[*CCRTOOLS, "count", *own], [*CCRTOOLS, "crop"], [*CCRTOOLS, "recognise", *own]]
@@ -82,8 +97,7 @@ def naming(work: Path) -> Iterator[dict]:
 
 
 def folder(work: Path) -> Iterator[dict]:
-    race = {"baseline.py": [[sys.executable, HERE / "baseline.py"]]}
-    race |= runs(cows(work), VARIANTS if HAS_CARD else {"": []})
+    race = yardsticks() | runs(cows(work), VARIANTS if HAS_CARD else {"": []})
     return raced(race, cows(work), [CLIP_FRAMES] * (FRAMES // CLIP_FRAMES))
 
 
