@@ -1,5 +1,6 @@
 """The command line. Errors become messages and exit statuses here."""
 
+import gc
 import os
 import signal
 import sys
@@ -12,7 +13,7 @@ import typer
 from typer.core import TyperGroup
 
 from ccrtools import __version__, console
-from ccrtools.commands.options import with_groups
+from ccrtools.commands.groups import with_groups
 from ccrtools.errors import InputError, OutputClosed, SetupError, cause_of
 from ccrtools.threads import limit_library_threads
 
@@ -113,6 +114,7 @@ def status_of(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     limit_library_threads()
+    gc.set_threshold(20_000)  # at the default, looking for cycles takes a second while torch is imported
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # so that drafts are removed on the way out
     status = status_of(sys.argv[1:])
     with suppress(OSError):

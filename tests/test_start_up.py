@@ -9,7 +9,8 @@ import pytest
 from barcodes import encode
 from results import filmed
 
-LARGE = {"av", "cv2", "jinja2", "matplotlib", "numpy", "openpyxl", "PIL", "rich", "scipy", "skimage", "torch", "yaml"}
+LARGE = {"av", "cv2", "jinja2", "matplotlib", "numpy", "openpyxl", "PIL", "pydantic", "rich", "scipy", "skimage"}
+LARGE |= {"torch", "yaml"}
 CAM = {"kind": "group", "threshold": 0.5, "width": 1, "height": 1, "data": "eJz7DwABAAEA"}
 
 
@@ -24,8 +25,8 @@ CAM = {"kind": "group", "threshold": 0.5, "width": 1, "height": 1, "data": "eJz7
         ("export --format csv a.jsonl", "numpy"),
         ("associations --window 1 --sources days.csv a.jsonl", "numpy"),
         ("captures --sources days.csv a.jsonl", "numpy"),
-        ("eval-ap --labels tags.csv a.jsonl", "numpy PIL"),
-        ("labels tags.csv", "numpy PIL"),
+        ("eval-ap --labels tags.csv a.jsonl", "numpy"),
+        ("labels tags.csv", "numpy"),
     ],
 )
 def test_a_command_imports_only_the_large_libraries_that_it_needs(command, allowed):

@@ -1,6 +1,5 @@
 """The options of every command that reads a user's labels."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from ccrtools.commands.options import Videos
-from ccrtools.errors import SetupError
 
 if TYPE_CHECKING:
     from ccrtools.labels.boxes import Boxes
@@ -39,8 +37,6 @@ class Labelling:
         from ccrtools.labels.moved import Moved
         from ccrtools.labels.reading import Labels
 
-        if self.frame_rate is not None and math.isnan(self.frame_rate):
-            raise SetupError("--frame-rate is not a number. Give frames a second.")
         asked = Asked(self.name_from, self.tagged, self.frame_rate, Moved(self.videos), wants_boxes)
         return Labels([paths] if isinstance(paths, Path) else paths, asked, keeps_going)
 

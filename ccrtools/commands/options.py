@@ -1,19 +1,16 @@
 """Options that mean the same in every command, declared once.
 
-A parameter annotated with one of the dataclasses here stands for all of its fields: see `with_groups`.
+A parameter annotated with one of the dataclasses here stands for all of its fields: see `groups.py`.
 """
 
-import inspect
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, is_dataclass, replace
-from functools import wraps
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
-from ccrtools import console
 from ccrtools.errors import SetupError
 from ccrtools.typed import seconds_in
 
@@ -58,7 +55,6 @@ Smooth = Annotated[
     ),
 ]
 WholeFrame = Annotated[bool, Option("--whole-frame", help="The photos are already cropped to one face or body.")]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="No progress or notes; only warnings and failures.")]
 
 
 @dataclass(frozen=True)
@@ -105,8 +101,6 @@ class Sample(Decode):
         start, end = self.start or 0.0, math.inf if self.end is None else self.end
         if self.every and self.fps:
             raise SetupError("--every and --fps both choose the frames. Give one of them.")
-        if self.fps is not None and math.isnan(self.fps):
-            raise SetupError("--fps is not a number. Give frames a second.")
         if end <= start:
             raise SetupError(f"--end ({end:g}) is not after --start ({start:g}).")
         is_chosen = any(value is not None for value in (self.every, self.fps, self.start, self.end))
@@ -161,23 +155,3 @@ class Compute:
             raise SetupError(f"--decoder nvdec needs a CUDA device, and this runs on {runtime.device}. Leave it out.")
         decoding = replace(reading.decoding, card=runtime.device.index or 0)
         return replace(reading, decoding=decoding, prepared_size=None if runtime.resizes_on_card else size)
-
-
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer should see it: each group of options spread out, and `--quiet` added."""
-    own = inspect.signature(command).parameters.values()
-    groups = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
-
-    @wraps(command)
-    def spread(quiet: bool, **values: Any) -> None:
-        console.state.quiet = quiet
-        built = {name: groups[name](**{key: values.pop(key) for key in keys}) for name, keys in members.items()}  # type: ignore[operator]
-        command(**values, **built)
-
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    parameters = [p for p in own if p.name not in groups] + [p for keys in members.values() for p in keys.values()]
-    parameters.append(inspect.Parameter("quiet", keyword, default=False, annotation=Quiet))
-    spread.__signature__ = inspect.Signature([p.replace(kind=keyword) for p in parameters])  # type: ignore[attr-defined]
-    spread.__annotations__ = {p.name: p.annotation for p in parameters}
-    return spread

@@ -1,4 +1,4 @@
-"""The options that every results command shares. Each group stands for all of its fields: see `with_groups`."""
+"""The options that every results command shares. Each group stands for all of its fields: see `groups.py`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -4,11 +4,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image
-
 from ccrtools.errors import InputError
 from ccrtools.media.clock import JOINABLE_FORMATS
-from ccrtools.media.images import open_image, upright_size
 from ccrtools.media.sources import is_still
 
 
@@ -50,6 +47,10 @@ def frame_times(path: Path, frame: int, seconds: float) -> list[float]:
 
 
 def _size_of_still(path: Path) -> tuple[int, int]:
+    from PIL import Image
+
+    from ccrtools.media.images import open_image, upright_size
+
     try:
         with open_image(path) as image:
             return upright_size(image)

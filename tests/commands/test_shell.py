@@ -2,25 +2,11 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from barcodes import encode
 
 CCRTOOLS = [sys.executable, "-m", "ccrtools"]
-
-
-def imported_by(*arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "ccrtools", *arguments]
-    report = subprocess.run(command, capture_output=True, text=True, input="").stderr
-    return {line.split("|")[-1].strip().split(".")[0] for line in report.splitlines()}
-
-
-def test_torch_is_imported_only_to_run_a_network():
-    Path("t.csv").write_text("video,start,end,individual\na.mp4,0,1,A\n")
-    assert not imported_by("--help") & {"torch", "numpy", "av"}
-    assert not imported_by("crop") & {"torch", "av", "scipy"}
-    assert "torch" not in imported_by("frames", encode("a.mp4")) | imported_by("eval-ap", "--labels", "t.csv")
 
 
 def test_a_closed_pipe_ends_a_stage_quietly():
@@ -38,6 +24,8 @@ def test_a_closed_pipe_ends_a_stage_quietly():
         ["--no-such"],
         ["--every", "0"],
         ["--every", "2", "--fps", "1"],
+        ["--fps", "nan"],
+        ["--fps", "inf"],
         ["--start", "soon"],
         ["--start", "5", "--end", "2"],
     ],
