@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ccrtools.analysis.associations import INDICES, Groups, Matrix, Network, labels_of
-from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.sightings import Sightings
 from ccrtools.analysis.windows import Windows
+from ccrtools.arrays import Flags
 from ccrtools.errors import SetupError
 from ccrtools.labels.matching import match_sources
 from ccrtools.labels.table import respelt

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import console
-from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.proximity import Places
 from ccrtools.analysis.sightings import Sightings
 from ccrtools.analysis.windows import Numbers, Windows
+from ccrtools.arrays import Flags
 from ccrtools.errors import SetupError
 from ccrtools.files import natural_key
 from ccrtools.labels.roster import Roster

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from ccrtools import console
 from ccrtools.analysis.bouts import SourceBouts
-from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.shares import Share, share_of
+from ccrtools.arrays import Flags
 from ccrtools.errors import SetupError
 from ccrtools.labels.answers import Answer, read_answers
 from ccrtools.labels.reviewed import Finder, ReviewedFile

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ccrtools.analysis.precision import Floats
+from ccrtools.arrays import Floats
 from ccrtools.stages.overlap import overlaps
 
 LEAST_OVERLAP = 0.5

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools import console
-from ccrtools.analysis.precision import Flags, Floats
 from ccrtools.analysis.results import SourceResults
+from ccrtools.arrays import Flags, Floats
 from ccrtools.errors import SetupError
 from ccrtools.labels.matching import match_sources
 from ccrtools.labels.table import respelt

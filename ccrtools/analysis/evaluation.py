@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from ccrtools import console
 from ccrtools.analysis.cases import Cases, Column
-from ccrtools.analysis.precision import Floats, Ranking, Resampler
+from ccrtools.analysis.precision import Ranking, Resampler
 from ccrtools.analysis.results import SourceResults
+from ccrtools.arrays import Floats
 from ccrtools.errors import SetupError
 
 RESAMPLES = 1000

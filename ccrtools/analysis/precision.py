@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from ccrtools.arrays import Floats
+
 RESAMPLED_LEVELS = 2000
 CASES_AT_ONCE = 2_000_000
 CALIBRATION_BINS, CALIBRATION_FLOOR = 10, 0.1

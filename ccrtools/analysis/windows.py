@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccrtools.analysis.bouts import merged
-from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.sightings import Sightings
+from ccrtools.arrays import Flags
 from ccrtools.errors import SetupError
 from ccrtools.labels.origins import PART_SLACK_SECONDS, Origin
 from ccrtools.labels.spans import Span

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ccrtools import console
 from ccrtools.errors import SetupError
-from ccrtools.files import source_stem, written_whole_folder
+from ccrtools.files import frame_stem, written_whole_folder
 from ccrtools.labels.reading import Labels
 from ccrtools.media.sources import is_still, sources_in
 from ccrtools.media.stills import write_png
@@ -68,9 +68,8 @@ class Newcomers:
         with written_whole_folder(self.folder / name) as draft:
             for frame in frames:
                 picture, box = frame.view(frame.record["regions"][0])
-                write_png(
-                    draft / f"{source_stem(frame.record['source'])}-{frame.record['frame']:07}.png", picture.full(box)
-                )
+                stem = frame_stem(frame.record["source"], frame.record["frame"])
+                write_png(draft / f"{stem}.png", picture.full(box))
         self._learn(
             Listing([{"source": path, "frame": 0, "name": name} for path in sources_in(str(self.folder / name))], [])
         )

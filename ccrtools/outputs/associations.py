@@ -10,9 +10,9 @@ import numpy as np
 from ccrtools import console
 from ccrtools.analysis.agreement import Agreement
 from ccrtools.analysis.associations import INDICES, Groups, Matrix, Network
-from ccrtools.analysis.precision import Flags
 from ccrtools.analysis.social import Society
 from ccrtools.analysis.windows import Windows
+from ccrtools.arrays import Flags
 from ccrtools.files import safe_name
 from ccrtools.media.sources import NOT_FOOTAGE
 from ccrtools.outputs.tables import Cell, write_output, write_table
