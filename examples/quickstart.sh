@@ -25,4 +25,6 @@ print("\nIn video that the model has not seen:")
 for line in individuals:
     print(f"  {line['individual']:6} seen for {seen[line['individual']]:4.1f} s, AP {line['ap']:.1%}")
 print(f"mAP {summary['map']:.1%}. The records are in quickstart/names.jsonl, and the curves in quickstart/ap.png.")
+print("\nThe model is in quickstart/ccr-models, and the footage in quickstart/test. To try the README's commands on them:")
+print("  source .venv/bin/activate && cd quickstart")
 END
