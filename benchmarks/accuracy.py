@@ -46,9 +46,6 @@ for species in ("cows", "chimps"):
     }
     for part, off in PARTS.items():
         STUDIES[f"{species}-best-no-{part}"] = Study(species, "best", model_of=f"{species}-best", switched_off=off)
-    for preset in ("best", "paper"):
-        name = f"{species}-{preset}"
-        STUDIES[f"{name}-float32"] = Study(species, preset, inference=("--precision", "float32"), model_of=name)
 for name, backbone in BACKBONES.items():  # with one counter and on fewer frames, so that all four are affordable
     short = ("--backbone", backbone, "--every", "12", "--epochs", "2")
     STUDIES[f"chimps-{name}-tuned"] = Study("chimps", "best", training=short, counter_of="chimps-best")

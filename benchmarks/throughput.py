@@ -19,13 +19,16 @@ from tempfile import TemporaryDirectory
 import torch
 from harness import CCRTOOLS, DATA, HERE, Cost, compose, copy_packets, cost_of, pipe, require_data, run_studies, trained
 
+from ccrtools.networks.eight_bit import has_vnni
+
 HAS_CARD = torch.cuda.is_available()
 FRAMES = 100 * int(os.environ.get("SHOTS", 60 if HAS_CARD else 12))
 FOOTAGE = ("--width", "1920", "--height", "1080", "--fps", "25", "--seed", "1", "--shots", "20")
 ONE_VIDEO = ("--train-videos", "1", "--val-videos", "0", "--test-videos", "0")
 SHORT_FRAMES, CLIP_FRAMES, EPOCHS = 25, 100, 2
-VARIANTS = (
-    {"": [], ", nvdec": ["--decoder", "nvdec"]} if HAS_CARD else {"": [], ", float32": ["--precision", "float32"]}
+SLOWER = ["int8"] * has_vnni() + ["float32"]  # as on processors with fewer instructions
+VARIANTS = {"": []} | (
+    {", nvdec": ["--decoder", "nvdec"]} if HAS_CARD else {f", {p}": ["--precision", p] for p in SLOWER}
 )
 Race = dict[str, list[list]]
 """Pipelines by name, the yardstick first. Each is given the footage after its first command."""
@@ -44,7 +47,9 @@ def chimps(work: Path) -> Path:
     footage = compose(DATA / "chimps", work / "1080p-faces", *FOOTAGE, *ONE_VIDEO)
     trained(footage / "models", "detector-face", "detector", footage / "train-boxes.csv")
     if not (footage / "models/gallery-face.safetensors").exists():
-        pipe(["enrol", DATA / "chimps/train", "--whole-frame", "--models", footage / "models"])
+        pipe(
+            ["enrol", DATA / "chimps/train", "--whole-frame", "--models", footage / "models", "--precision", "float32"]
+        )
     return footage
 
 
@@ -107,6 +112,8 @@ def training(work: Path) -> Iterator[dict]:
     plain = cost_of([sys.executable, HERE / "baseline_training.py", tags, EPOCHS])
     costs: dict[str, Cost] = {"baseline_training.py": plain}
     for name, options in VARIANTS.items():
+        if "int8" in options:  # which trains in float32
+            continue
         with TemporaryDirectory(dir=work) as own:
             command = ["train", "ccr", tags, "--preset", "paper", "--epochs", EPOCHS, "--models", own, "--cache", own]
             costs[f"train ccr{name}"] = cost_of([*CCRTOOLS, *command, *options])

@@ -6,7 +6,7 @@ import re
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+MOST_SCALERS = 8
 
 
 @cache
@@ -27,6 +28,12 @@ def cores() -> int:
         quota, period = map(int, CPU_QUOTA.read_text(encoding="ascii").split())
         counts.append(-(-quota // period))
     return max(min(counts) // (_count_in("LOCAL_WORLD_SIZE") or 1), 1)
+
+
+@cache
+def scalers() -> ThreadPoolExecutor:
+    """For scaling pictures, which holds no lock and waits for nothing."""
+    return ThreadPoolExecutor(min(cores(), MOST_SCALERS))
 
 
 def seat_on_node(default: int) -> int:

@@ -117,7 +117,7 @@ class Compute:
         str | None, Option(metavar="NAME", help="cpu, cuda, cuda:1 or mps. By default a GPU, if there is one.")
     ] = None
     precision: Annotated[
-        Literal["auto", "float32", "bfloat16", "float16"],
+        Literal["auto", "float32", "bfloat16", "float16", "int8"],
         Option(help="auto is reduced precision where the hardware has instructions for it."),
     ] = "auto"
     batch: Annotated[
@@ -151,7 +151,7 @@ class Compute:
 
     def tuned(self, reading: "Reading", runtime: "Runtime", size: tuple[int, int] | None = None) -> "Reading":
         """The reading that suits the device. `size` is that of the first network that whole frames go to."""
-        if reading.decoding.decoder == "nvdec" and not runtime.resizes_on_card:
+        if reading.decoding.decoder == "nvdec" and runtime.device.type != "cuda":
             raise SetupError(f"--decoder nvdec needs a CUDA device, and this runs on {runtime.device}. Leave it out.")
         decoding = replace(reading.decoding, card=runtime.device.index or 0)
-        return replace(reading, decoding=decoding, prepared_size=None if runtime.resizes_on_card else size)
+        return replace(reading, decoding=decoding, prepared_size=size)

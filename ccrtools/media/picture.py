@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from threading import Lock
-from typing import Any
 
 import av
 import numpy as np
@@ -43,8 +42,6 @@ class Picture:
 
     stored: av.VideoFrame
     geometry: Geometry = Geometry()
-    on_card: Any = None
-    """Kept here by whoever sends the pixels to a graphics card, so that they go once."""
     _resized: dict[Size, Pixels] = field(default_factory=dict)
 
     @classmethod

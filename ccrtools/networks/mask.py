@@ -3,9 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ccrtools.errors import SetupError
+
+if TYPE_CHECKING:
+    from ccrtools.media.picture import Pixels
 
 Mask = list[list[float]]
 """Boxes, in shares of the upright frame."""
@@ -16,20 +19,16 @@ AMOUNT = r"\s*(\d{1,6}(?:\.\d+)?)\s*(%|px)?\s*"
 MOST_SHARE = 0.5
 
 
-def blank(pixels: Any, mask: Mask, size: tuple[int, int], box: Sequence[float] | None = None) -> None:
-    """In place, in an array or tensor of rows x columns x RGB that shows a box of a frame of this size, or all of it.
+def blanked(pixels: "Pixels", mask: Mask, size: tuple[int, int], box: Sequence[float] | None = None) -> "Pixels":
+    """Of pixels that show a box of a frame of this size, or all of it.
 
     A pixel more goes on each side, since scaling smears the banner that far.
     """
     x1, y1, x2, y2 = box if box is not None else (0, 0, *size)
+    pixels = pixels.copy() if mask else pixels
     for left, top, right, bottom in mask:
         rows = _span(top * size[1], bottom * size[1], y1, y2, pixels.shape[0])
         pixels[rows, _span(left * size[0], right * size[0], x1, x2, pixels.shape[1])] = GREY
-
-
-def blanked(pixels: Any, mask: Mask, size: tuple[int, int], box: Sequence[float] | None = None) -> Any:
-    if mask:
-        blank(pixels := pixels.copy(), mask, size, box)
     return pixels
 
 

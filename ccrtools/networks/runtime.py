@@ -18,10 +18,10 @@ from ccrtools import console
 from ccrtools.errors import SetupError, cause_of
 from ccrtools.media.picture import Size, View
 from ccrtools.networks.backbones import Backbone
+from ccrtools.networks.eight_bit import has_vnni, in_eight_bits
 from ccrtools.networks.folding import folded
-from ccrtools.networks.mask import Mask, blank
-from ccrtools.networks.on_card import resized_on
-from ccrtools.threads import cores, map_ahead, seat_on_node
+from ccrtools.networks.mask import Mask, blanked
+from ccrtools.threads import cores, map_ahead, scalers, seat_on_node
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,7 +37,7 @@ CROPS_A_FRAME = 4
 @dataclass
 class Runtime:
     device: torch.device
-    dtype: torch.dtype
+    precision: str
     batch: int
     """Is halved whenever a card runs out of memory."""
     _is_halved: bool = False
@@ -48,20 +48,23 @@ class Runtime:
     ) -> "Runtime":
         """`seat` picks among several cards, where neither the user nor the job does."""
         chosen = _device(device, seat)
-        dtype = _fastest_dtype(chosen) if precision == "auto" else getattr(torch, precision)
+        precision = _fastest_precision(chosen) if precision == "auto" else precision
+        if precision == "int8" and not (chosen.type == "cpu" and has_vnni()):
+            raise SetupError("--precision int8 needs --device cpu, and a processor with VNNI. Leave it out.")
         _keep_freed_memory()
         if chosen.type == "cuda":
-            torch.backends.cudnn.allow_tf32 = dtype != torch.float32
-        return cls(chosen, dtype, batch or (CPU_BATCH if chosen.type == "cpu" else CARD_BATCH))
+            torch.backends.cudnn.allow_tf32 = precision != "float32"
+        return cls(chosen, precision, batch or (CPU_BATCH if chosen.type == "cpu" else CARD_BATCH))
 
     @property
-    def resizes_on_card(self) -> bool:
-        return self.device.type == "cuda"
+    def dtype(self) -> torch.dtype:
+        """Of training, and of what passes between a backbone's layers."""
+        return torch.float32 if self.precision == "int8" else getattr(torch, self.precision)
 
     @property
     def hardware(self) -> dict[str, str]:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else self.device.type
-        return {"device": name, "precision": str(self.dtype).removeprefix("torch.")}
+        return {"device": name, "precision": self.precision}
 
     def ready(self, network: N, size: Size = (64, 64), part: str = "") -> N:
         """A copy for inference: folded, channels-last, on the device, its backbone at this precision.
@@ -79,10 +82,11 @@ class Runtime:
             result = folded(network, example)
         result.requires_grad_(False)
         result.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        for backbone in result.modules():
-            if isinstance(backbone, Backbone):
-                backbone.dtype = self.dtype
-                backbone.body.to(self.dtype)
+        for backbone in [module for module in result.modules() if isinstance(module, Backbone)]:
+            backbone.dtype = self.dtype
+            backbone.body.to(self.dtype)
+            if self.precision == "int8":
+                in_eight_bits(backbone)
         return cast(N, result)
 
     def inputs(
@@ -92,19 +96,23 @@ class Runtime:
 
         A mask needs the place of each view.
         """
-        if self.resizes_on_card:
-            pixels = resized_on(self.device, views, size)
-        else:
-            pixels = self.upload(np.stack([picture.resized(size, box) for picture, box in views]))
-        for own, place in zip(pixels, places, strict=True) if mask else ():
-            blank(own.permute(1, 2, 0), mask or [], *place)
-        return pixels
+        each = map if self.device.type == "cpu" else scalers().map
+        scaled = each(lambda view: view[0].resized(size, view[1]), views)
+        shown = (blanked(own, mask, *place) for own, place in zip(scaled, places, strict=True)) if mask else scaled
+        return self.upload(np.stack(list(shown)))
 
     def upload(self, pixels: np.ndarray) -> Tensor:
         """From N x H x W x 3 in main memory."""
         tensor = torch.from_numpy(pixels)
         tensor = tensor.pin_memory() if self.device.type == "cuda" else tensor
         return tensor.to(self.device, non_blocking=self.device.type == "cuda").permute(0, 3, 1, 2).float()
+
+    def in_one_shape(self, work: Callable[[Tensor], Tensor], pixels: Tensor) -> Tensor:
+        """For crops, whose number varies: a card takes far longer to plan for a new shape than to run it."""
+        if self.device.type == "cpu":
+            return work(pixels)
+        spare = -len(pixels) % (self.batch * CROPS_A_FRAME)
+        return work(torch.cat([pixels, pixels[:1].expand(spare, -1, -1, -1)]))[: len(pixels)]
 
     def crop_batches(self, crops: Sequence[T]) -> Iterator[Sequence[T]]:
         """The crops of one batch of frames, in several parts if the frames are crowded."""
@@ -175,9 +183,10 @@ def _device(name: str | None, seat: int) -> torch.device:
         raise SetupError(f"--device {name}: cannot be used ({cause_of(error)[:80]}). Try --device cpu.") from error
 
 
-def _fastest_dtype(device: torch.device) -> torch.dtype:
+def _fastest_precision(device: torch.device) -> str:
     """Reduced precision only where the hardware has instructions for it; emulated, it is slower."""
     if device.type == "cuda":
-        return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
-    has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-    return torch.bfloat16 if device.type == "cpu" and has_bfloat16 else torch.float32
+        return "float16" if torch.cuda.get_device_capability(device) >= (7, 0) else "float32"
+    if device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)():
+        return "bfloat16"
+    return "int8" if device.type == "cpu" and has_vnni() else "float32"

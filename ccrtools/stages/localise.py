@@ -24,7 +24,7 @@ def localise_frames(frames: Iterable[Frame], model: Model) -> Iterator[Frame]:
         for frame in batch:
             frame.record["locations"] = {}
         due = [frame for frame in batch if checked_names(frame.record, card)]
-        for frame, regions, maps in over_regions(due, model, lambda pixels: network.with_maps(pixels)[1].cpu().numpy()):
+        for frame, regions, maps in over_regions(due, model, lambda pixels: network.with_maps(pixels)[1]):
             for name in frame.record["names"]:
                 own = [m[card.names.index(name)] for m in maps]
                 if places := [i for i, region in enumerate(regions) if region.get("name", name) == name]:

@@ -9,16 +9,16 @@ from pathlib import Path
 from ccrtools import console
 from ccrtools.errors import InputError, cause_of
 from ccrtools.files import size_in_bytes
-from ccrtools.media.cuts import CutFinder
+from ccrtools.media.cuts import THUMBNAIL, CutFinder
 from ccrtools.media.decoder import Decoding
 from ccrtools.media.picture import Picture, Size
 from ccrtools.media.piped import STANDARD_INPUT
 from ccrtools.media.sources import is_still
 from ccrtools.media.stills import read_still
-from ccrtools.media.video import Sampling, Video
+from ccrtools.media.video import Sample, Sampling, Video
 from ccrtools.records import TIME_DECIMALS, Record
 from ccrtools.stages.frame import Frame, frame_batches
-from ccrtools.threads import chain_ahead, cores
+from ccrtools.threads import chain_ahead, cores, map_ahead, scalers
 
 CHUNK_FRAMES, CHUNKS_AHEAD = 4, 2
 MOST_JOBS = 8
@@ -30,7 +30,7 @@ class Reading:
     decoding: Decoding = Decoding()
     jobs: int = field(default_factory=lambda: min(cores(), MOST_JOBS))
     prepared_size: Size | None = None
-    """The thread that decodes a picture also scales it to this, while the pixels are still in its cache."""
+    """Each picture is scaled to this as soon as it is decoded, on a thread that nothing waits for."""
     insists: bool = False
     """Whether the user chose the sampling, which then must not be ignored."""
     fixes_rate: bool = False
@@ -63,33 +63,39 @@ def _reporting(source: str, reading: Reading, lengths: dict[str, float]) -> Iter
             raise InputError(f"{source}: the name is not UTF-8, so no record can hold it. Rename the file.")
         if Path(source).exists() and not Path(source).is_file():  # a named pipe would never open
             raise InputError(f"{source}: not an ordinary file. Leave it out.")
-        for frame in _still_frames(source) if is_still(source) else _video_frames(source, reading, lengths):
-            reading.prepare(frame.whole)
-            yield frame
+        yield from _still_frames(source, reading) if is_still(source) else _video_frames(source, reading, lengths)
     except InputError as error:
         console.fail(error, [source])
     except OSError as error:
         console.fail(f"{source}: cannot be read ({cause_of(error)}). Run again once it is in place.", [source])
 
 
-def _still_frames(source: str) -> Iterator[Frame]:
-    picture = read_still(source)
+def _still_frames(source: str, reading: Reading) -> Iterator[Frame]:
+    reading.prepare(picture := read_still(source))
     yield Frame(_record(source, 0, 0, 0, picture) | {"last": True}, picture)
 
 
 def _video_frames(source: str, reading: Reading, lengths: dict[str, float]) -> Iterator[Frame]:
+    def samples() -> Iterator[Sample]:
+        with closing(Video(source, reading.decoding)) as video:
+            if video.stated_seconds:
+                lengths[source] = min(video.stated_seconds, reading.sampling.end_seconds)
+            yield from video.samples(reading.sampling)
+
+    def scaled(sample: Sample) -> Sample:
+        sample.picture.resized(THUMBNAIL)
+        reading.prepare(sample.picture)
+        return sample
+
     cuts, previous_until = CutFinder(), None
-    with closing(Video(source, reading.decoding)) as video:
-        if video.stated_seconds:
-            lengths[source] = min(video.stated_seconds, reading.sampling.end_seconds)
-        for sample in video.samples(reading.sampling):
-            record = _record(source, sample.frame, sample.time, sample.until, sample.picture)
-            if cuts.is_cut(sample.picture) or previous_until not in (None, sample.time):
-                record["cut"] = True
-            if sample.is_last:
-                record["last"] = True
-            previous_until = sample.until
-            yield Frame(record, sample.picture)
+    for sample in map_ahead(scalers(), scaled, samples(), min(cores(), MOST_JOBS)):
+        record = _record(source, sample.frame, sample.time, sample.until, sample.picture)
+        if cuts.is_cut(sample.picture) or previous_until not in (None, sample.time):
+            record["cut"] = True
+        if sample.is_last:
+            record["last"] = True
+        previous_until = sample.until
+        yield Frame(record, sample.picture)
     if previous_until is None:
         console.warn(f"{source}: no sampled frame lies between --start and --end.")
 

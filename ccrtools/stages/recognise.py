@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 from torch import Tensor
@@ -16,8 +15,6 @@ from ccrtools.stages.frame import Frame, box_of, frame_batches
 from ccrtools.stages.naming import name_frame
 from ccrtools.stages.pooling import SMOOTH_SECONDS, Seen, pooled
 from ccrtools.stages.signing import signer
-
-T = TypeVar("T")
 
 
 def recognise_frames(
@@ -38,7 +35,7 @@ def recognise_frames(
 
 
 def looked_at(batch: Sequence[Frame], model: Model, network: Classifier) -> list[Seen]:
-    found = over_regions(batch, model, lambda pixels: list(network(pixels).cpu().numpy()))
+    found = over_regions(batch, model, network)
     outputs = model.card.recogniser.outputs
     return [Seen(frame, regions, np.array(rows, float).reshape(-1, outputs)) for frame, regions, rows in found]
 
@@ -70,14 +67,13 @@ def default_smoothing(card: Card) -> float:
 
 
 def over_regions(
-    batch: Sequence[Frame],
-    model: Model,
-    work: Callable[[Tensor], Iterable[T]],
-) -> list[tuple[Frame, list[Region], list[T]]]:
+    batch: Sequence[Frame], model: Model, work: Callable[[Tensor], Tensor]
+) -> list[tuple[Frame, list[Region], list[np.ndarray]]]:
     """Each frame with its regions, and what `work` makes of each region's pixels at the recogniser's size."""
     found = [views_of(frame, model.card) for frame in batch]
     cases = [(frame, region, view) for frame, pairs in zip(batch, found, strict=True) for region, view in pairs]
-    made = (x for some in model.runtime.crop_batches(cases) for x in work(recogniser_inputs(some, model)))
+    inputs = (recogniser_inputs(some, model) for some in model.runtime.crop_batches(cases))
+    made = (row for pixels in inputs for row in model.runtime.in_one_shape(work, pixels).cpu().numpy())
     return [(f, [r for r, _ in pairs], [next(made) for _ in pairs]) for f, pairs in zip(batch, found, strict=True)]
 
 
