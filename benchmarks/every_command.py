@@ -7,8 +7,8 @@ teaching  each `train`, and `enrol`
 start     how long the commands with no network take to start
 
 A rate is the extra work over the extra time, so it leaves start-up out. Its ceiling is the rate of the work that cannot
-be avoided, done alone: decoding every frame once, the backbones, or parsing. WORK is that of throughput.py, whose
-semi-synthetic footage and models are used. $SCALE multiplies the sizes: by default 1, or 10 on a GPU.
+be avoided, done alone: decoding every frame once, the backbones, or parsing. The footage is semi-synthetic.
+$SCALE multiplies the sizes: by default 1, or 10 on a GPU.
 """
 
 import compileall
@@ -22,8 +22,9 @@ from pathlib import Path
 from backbones_alone import seconds_a_picture
 from harness import CCRTOOLS, DATA, HERE, cost_of, pipe, require_data, run_studies
 from kinds import FRAMES, KINDS, PHOTOS, of_kind
+from subjects import full_hd, models, video
 from synthetic import NAMES, STEP, lines
-from throughput import HAS_CARD, chimps, cows
+from throughput import HAS_CARD
 
 from ccrtools.networks.backbones import DINOV2, RESNET18
 from ccrtools.networks.cards import DetectorCard
@@ -53,15 +54,15 @@ def alone(job: str, paths: dict[int, Path], units: int) -> float:
     return 1 / timed(job, units, lambda size: [[*CEILING, job, paths[size]]])["a_second"]
 
 
-def network_seconds(models: Path, footage: Path, path: str = "ccr") -> tuple[float, float]:
+def network_seconds(folder: Path, footage: Path, path: str = "ccr") -> tuple[float, float]:
     """Of the first network and the second, for a sampled frame with as many animals as the footage has."""
-    records = list(map(json.loads, pipe(["run", footage, "--models", models, "--path", path]).splitlines()))
+    records = list(map(json.loads, pipe(["run", footage, "--models", folder, "--path", path]).splitlines()))
     animals = sum(region.get("track", 0) is not None for r in records for region in r["regions"]) / len(records)
     if path == "ccr":
-        counter, second = read_card(models).counter, read_card(models).recogniser
+        counter, second = read_card(folder).counter, read_card(folder).recogniser
         first, size = seconds_a_picture(counter.backbone, counter.size, PEAK_STRIDES), second.size
     else:
-        detector, second = read_card_of(models, "detector-face", DetectorCard), read_identity_card(models, "face")
+        detector, second = read_card_of(folder, "detector-face", DetectorCard), read_identity_card(folder, "face")
         first = seconds_a_picture(detector.backbone, detector.size_for(1920, 1080), tuple(detector.strides))
         size = second.side, second.side
     return first, animals * seconds_a_picture(second.backbone, size)
@@ -74,7 +75,7 @@ def fresh(path: Path) -> Path:
 
 def footage(work: Path) -> Iterator[dict]:
     """In frames of the source, or photos."""
-    source, own = cows(work) / "train/train-00.mp4", ["--models", cows(work) / "best"]
+    source, own = video(work), ["--models", models(work, "best")]
     for kind in KINDS:
         paths = {size: of_kind(source, kind, size) for size in SIZES}
         units, every = (PHOTOS, 1) if kind == "photos" else (FRAMES, EVERY)
@@ -92,25 +93,21 @@ def footage(work: Path) -> Iterator[dict]:
 def stages(work: Path) -> Iterator[dict]:
     """In frames of 1080p. Each stage reads what an earlier one wrote, as records or as an image folder."""
     (place := fresh(work / "stages")).mkdir()
-    ccr, face = (["--models", folder] for folder in (cows(work) / "best", chimps(work) / "models"))
-    given = {
-        (name, size): of_kind(own(work) / "train/train-00.mp4", "1080p.mp4", size)
-        for name, own in (("cows", cows), ("chimps", chimps))
-        for size in SIZES
-    }
-    decoding = alone("decode", {size: given["cows", size] for size in SIZES}, FRAMES)
-    counter, recogniser = (seconds / EVERY for seconds in network_seconds(ccr[1], given["cows", SIZES[0]]))
-    detector, embedder = (seconds / EVERY for seconds in network_seconds(face[1], given["chimps", SIZES[0]], "faces"))
+    ccr, face = (["--models", folder] for folder in (models(work, "best"), models(work, "faces")))
+    given = {("video", size): of_kind(video(work), "1080p.mp4", size) for size in SIZES}
+    decoding = alone("decode", {size: given["video", size] for size in SIZES}, FRAMES)
+    counter, recogniser = (seconds / EVERY for seconds in network_seconds(ccr[1], given["video", SIZES[0]]))
+    detector, embedder = (seconds / EVERY for seconds in network_seconds(face[1], given["video", SIZES[0]], "faces"))
     for name, source, network, *options in (
-        ("frames --out", "cows", 0),
-        ("count", "cows", counter, *ccr),
+        ("frames --out", "video", 0),
+        ("count", "video", counter, *ccr),
         ("count --out", "frames --out", counter, *ccr),
-        ("cam", "cows", counter, *ccr),
+        ("cam", "video", counter, *ccr),
         ("crop --out", "count", 0),
         ("recognise", "crop --out", recogniser, *ccr),
         ("localise --out", "recognise", recogniser, *ccr),
         ("ebp --out", "recognise", recogniser, *ccr),
-        ("detect-faces", "chimps", detector, *face),
+        ("detect-faces", "video", detector, *face),
         ("track", "detect-faces", 0, "--method", "klt"),
         ("tri-id", "track", embedder, *face),
         ("render --out", "tri-id", 0),
@@ -162,7 +159,7 @@ def results(work: Path) -> Iterator[dict]:
 
 def teaching(work: Path) -> Iterator[dict]:
     """In labelled frames, or photos, over one epoch, with an empty cache."""
-    footage, (header, *rows) = chimps(work), (chimps(work) / "train-boxes.csv").read_text().splitlines()
+    footage, (header, *rows) = full_hd(work), (full_hd(work) / "train-boxes.csv").read_text().splitlines()
     photos, each = sorted((DATA / "chimps/train").glob("*/*"), key=lambda path: (path.name, path)), 20
     photos = [photos[number * 7 % len(photos)] for number in range(each * SIZES[1])]
     for size in SIZES:
@@ -191,12 +188,12 @@ def teaching(work: Path) -> Iterator[dict]:
 def start(work: Path) -> Iterator[dict]:
     """The quickest of five, on one record, with the package compiled as an install leaves it."""
     compileall.compile_dir(HERE.parent / "ccrtools", quiet=1)
-    video = of_kind(cows(work) / "train/train-00.mp4", "720p.mp4", 1)
+    clip = of_kind(video(work), "720p.mp4", 1)
     os.chdir(work)
-    record = json.loads(pipe(["count", video, "--every", 99, "--models", cows(work) / "best"], ["crop", "--keep-cam"]))
-    Path("one.jsonl").write_text(json.dumps(record | {"scores": {"cow01": 0.9}, "names": ["cow01"]}))
-    Path("one.csv").write_text(f"video,start,end,individual\n{video},0,0.5,cow01\n")
-    Path("day.csv").write_text(f"path,camera,recorded\n{video},A,2020-01-01 12:00:00\n")
+    record = json.loads(pipe(["count", clip, "--every", 99, "--models", models(work, "best")], ["crop", "--keep-cam"]))
+    Path("one.jsonl").write_text(json.dumps(record | {"scores": {"Ash": 0.9}, "names": ["Ash"]}))
+    Path("one.csv").write_text(f"video,start,end,individual\n{clip},0,0.5,Ash\n")
+    Path("day.csv").write_text(f"path,camera,recorded\n{clip},A,2020-01-01 12:00:00\n")
     commands = ["--help", "frames", "crop", "track", "bouts", "export --format csv", "eval-ap --labels one.csv"]
     commands += ["associations --window 1 --sources day.csv", "captures --sources day.csv"]
     lines = [[*own.split(), "one.jsonl"] for own in commands] + [["labels", "one.csv"]]

@@ -129,6 +129,17 @@ def trained(models: Path, role: str, *arguments: object) -> dict:
     return json.loads(note.read_text()) if note.exists() else {}
 
 
+def precisions() -> list[str]:
+    """float32, and each reduced precision that would be the default on some machine and that this one can run."""
+    from ccrtools.networks.eight_bit import has_eight_bits
+    from ccrtools.networks.runtime import Runtime
+
+    fastest = Runtime.choose()
+    return list(
+        dict.fromkeys(["float32", fastest.precision, *["int8"] * (fastest.device.type == "cpu" and has_eight_bits())])
+    )
+
+
 def processor() -> str:
     listing = Path("/proc/cpuinfo")
     names = [line for line in listing.read_text().splitlines() if "model name" in line] if listing.exists() else []

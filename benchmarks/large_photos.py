@@ -1,6 +1,6 @@
 """What decoding large JPEGs small costs in mAP: python benchmarks/large_photos.py WORK
 
-Every sixth frame of the semi-synthetic chimps' validation videos becomes a 20-megapixel photo. WORK is accuracy.py's.
+Every sixth frame of the semi-synthetic chimps' validation videos becomes a 20-megapixel photo.
 """
 
 import csv
@@ -11,15 +11,15 @@ from itertools import islice
 from pathlib import Path
 
 import av
-from accuracy import scoring_footage, trained
 from harness import CCRTOOLS, last_line, pipe, require_data, run_studies
 from kinds import save_as_photo
+from subjects import models, split_footage
 
 IN_FULL = "import ccrtools.cli as c, ccrtools.media.stills as s; s.LEAST_REDUCED_SIDE = 1e9; c.main()"
 
 
 def photos(work: Path) -> Iterator[dict]:
-    footage, folder = scoring_footage(work, "chimps", 0), work / "large-photos"
+    footage, folder = split_footage(work), work / "large-photos"
     if not (labels := folder / "labels.csv").exists():
         folder.mkdir(exist_ok=True)
         for video in (footage / "val").iterdir():
@@ -33,9 +33,7 @@ def photos(work: Path) -> Iterator[dict]:
         labels.write_text("\n".join(["image,individual", *rows]))
     for name, program in {"by default": CCRTOOLS, "in full": [sys.executable, "-c", IN_FULL]}.items():
         with (results := work / "large-photos.jsonl").open("wb") as file:
-            subprocess.run(
-                [*program, "run", folder, "--models", trained(work, "chimps-best")[0]], stdout=file, check=True
-            )
+            subprocess.run([*program, "run", folder, "--models", models(work, "best")], stdout=file, check=True)
         summary = last_line(pipe(["eval-ap", results, "--labels", labels]))
         yield {"decoded": name} | {key: round(summary[key], 4) for key in ("map", "count_accuracy")}
 

@@ -17,40 +17,29 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
-from harness import CCRTOOLS, DATA, HERE, Cost, compose, copy_packets, cost_of, pipe, require_data, run_studies, trained
+from harness import (
+    CCRTOOLS,
+    HERE,
+    Cost,
+    copy_packets,
+    cost_of,
+    precisions,
+    require_data,
+    run_studies,
+)
+from subjects import full_hd, models, video
 
-from ccrtools.networks.eight_bit import has_vnni
+from ccrtools.networks.runtime import Runtime
 
 HAS_CARD = torch.cuda.is_available()
 FRAMES = 100 * int(os.environ.get("SHOTS", 60 if HAS_CARD else 12))
-FOOTAGE = ("--width", "1920", "--height", "1080", "--fps", "25", "--seed", "1", "--shots", "20")
-ONE_VIDEO = ("--train-videos", "1", "--val-videos", "0", "--test-videos", "0")
 SHORT_FRAMES, CLIP_FRAMES, EPOCHS = 25, 100, 2
-SLOWER = ["int8"] * has_vnni() + ["float32"]  # as on processors with fewer instructions
+SLOWER = [own for own in precisions() if own != Runtime.choose().precision]  # as on processors with fewer instructions
 VARIANTS = {"": []} | (
     {", nvdec": ["--decoder", "nvdec"]} if HAS_CARD else {f", {p}": ["--precision", p] for p in SLOWER}
 )
 Race = dict[str, list[list]]
 """Pipelines by name, the yardstick first. Each is given the footage after its first command."""
-
-
-def cows(work: Path) -> Path:
-    """With a model of each preset beside it."""
-    footage = compose(DATA / "cows", work / "1080p", *FOOTAGE, *ONE_VIDEO)
-    for preset in ("paper", "best"):
-        trained(footage / preset, "ccr", "ccr", footage / "train.csv", "--preset", preset, "--epochs", 3)
-    return footage
-
-
-def chimps(work: Path) -> Path:
-    """With a face detector and a gallery beside it."""
-    footage = compose(DATA / "chimps", work / "1080p-faces", *FOOTAGE, *ONE_VIDEO)
-    trained(footage / "models", "detector-face", "detector", footage / "train-boxes.csv")
-    if not (footage / "models/gallery-face.safetensors").exists():
-        pipe(
-            ["enrol", DATA / "chimps/train", "--whole-frame", "--models", footage / "models", "--precision", "float32"]
-        )
-    return footage
 
 
 def shares_of(name: str, rates: dict[str, float]) -> dict[str, float]:
@@ -60,10 +49,10 @@ def shares_of(name: str, rates: dict[str, float]) -> dict[str, float]:
     return {"of_decoding": round(rates[name] / decoding, 2)} if decoding and name.startswith("run") else {}
 
 
-def raced(race: Race, footage: Path, lengths: list[int]) -> Iterator[dict]:
+def raced(race: Race, work: Path, lengths: list[int]) -> Iterator[dict]:
     for number, length in enumerate([SHORT_FRAMES, *lengths]):
-        copy_packets(footage / "train/train-00.mp4", footage / f"{number}.mp4", length, repeats=length // 2000 + 1)
-    short, *videos = (footage / f"{number}.mp4" for number in range(len(lengths) + 1))
+        copy_packets(video(work), work / f"{number}.mp4", length, repeats=length // 2000 + 1)
+    short, *videos = (work / f"{number}.mp4" for number in range(len(lengths) + 1))
     rates: dict[str, float] = {}
     for name, (first, *rest) in race.items():
         brief, whole = (cost_of([*first, *own], *rest) for own in ([short], videos))
@@ -84,31 +73,30 @@ def yardsticks() -> Race:
     return race | ({"decoding alone, nvdec": [[*ceiling, "nvdec"]]} if HAS_CARD else {})
 
 
-def runs(footage: Path, variants: dict[str, list]) -> Race:
+def runs(work: Path, variants: dict[str, list]) -> Race:
     return {
-        f"run, {preset}{name}": [[*CCRTOOLS, "run", "--models", footage / preset, *options]]
+        f"run, {preset}{name}": [[*CCRTOOLS, "run", "--models", models(work, preset), *options]]
         for preset in ("paper", "best")
         for name, options in variants.items()
     }
 
 
 def naming(work: Path) -> Iterator[dict]:
-    footage = cows(work)
-    race = yardsticks() | runs(footage, VARIANTS)
+    race = yardsticks() | runs(work, VARIANTS)
     for preset in ("paper", "best"):
-        own = ["--models", footage / preset]
+        own = ["--models", models(work, preset)]
         race[f"pipe, {preset}"] = [[*CCRTOOLS, "count", *own], [*CCRTOOLS, "crop"], [*CCRTOOLS, "recognise", *own]]
-    return raced(race, footage, [FRAMES])
+    return raced(race, work, [FRAMES])
 
 
 def folder(work: Path) -> Iterator[dict]:
-    race = yardsticks() | runs(cows(work), VARIANTS if HAS_CARD else {"": []})
-    return raced(race, cows(work), [CLIP_FRAMES] * (FRAMES // CLIP_FRAMES))
+    race = yardsticks() | runs(work, VARIANTS if HAS_CARD else {"": []})
+    return raced(race, work, [CLIP_FRAMES] * (FRAMES // CLIP_FRAMES))
 
 
 def training(work: Path) -> Iterator[dict]:
     """On all 2,000 frames, start-up included, with an empty cache."""
-    tags = cows(work) / "train.csv"
+    tags = full_hd(work) / "train.csv"
     plain = cost_of([sys.executable, HERE / "baseline_training.py", tags, EPOCHS])
     costs: dict[str, Cost] = {"baseline_training.py": plain}
     for name, options in VARIANTS.items():
@@ -122,13 +110,13 @@ def training(work: Path) -> Iterator[dict]:
 
 
 def faces(work: Path) -> Iterator[dict]:
-    models = chimps(work) / "models"
-    race = {"baseline_faces.py": [[sys.executable, HERE / "baseline_faces.py", models]]}
+    folder = models(work, "faces")
+    race = {"baseline_faces.py": [[sys.executable, HERE / "baseline_faces.py", folder]]}
     race |= {
-        f"run{name}": [[*CCRTOOLS, "run", "--path", "faces", "--models", models, *own]]
+        f"run{name}": [[*CCRTOOLS, "run", "--path", "faces", "--models", folder, *own]]
         for name, own in VARIANTS.items()
     }
-    return raced(race, models.parent, [FRAMES])
+    return raced(race, work, [FRAMES])
 
 
 if __name__ == "__main__":

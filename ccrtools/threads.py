@@ -10,10 +10,8 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-R = TypeVar("R")
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 MOST_SCALERS = 8
 
@@ -54,7 +52,7 @@ def _count_in(variable: str) -> int:
     return int(digits[0]) if digits else 0
 
 
-class Ahead(Generic[T]):
+class Ahead[T]:
     """Runs an iterator on a thread of its own, from now on, at most `depth` items ahead of its reader."""
 
     def __init__(self, items: Iterable[T], depth: int) -> None:
@@ -88,7 +86,7 @@ class Ahead(Generic[T]):
                 self._queue.get_nowait()
 
 
-def chain_ahead(streams: Iterable[Iterable[T]], jobs: int, depth: int) -> Generator[T, None, None]:
+def chain_ahead[T](streams: Iterable[Iterable[T]], jobs: int, depth: int) -> Generator[T, None, None]:
     """The streams one after another, with up to `jobs` of them already running."""
     running: deque[Ahead[T]] = deque()
     try:
@@ -103,7 +101,7 @@ def chain_ahead(streams: Iterable[Iterable[T]], jobs: int, depth: int) -> Genera
             ahead.close()
 
 
-def map_ahead(pool: Executor, work: Callable[[T], R], items: Iterable[T], depth: int) -> Iterator[R]:
+def map_ahead[T, R](pool: Executor, work: Callable[[T], R], items: Iterable[T], depth: int) -> Iterator[R]:
     """Like `pool.map`, but it takes only about `depth` items more than it has given."""
     for future in Ahead((pool.submit(work, item) for item in items), depth):
         yield future.result()

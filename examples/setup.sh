@@ -3,9 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 if [ ! -x .venv/bin/python ]; then
-    python="${PYTHON:-python3}"
-    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-        echo "ccrtools needs Python 3.11 or later, and $python is not. Name another, as in: export PYTHON=python3.12" >&2
+    python="${PYTHON:-$(command -v "python$(cat .python-version)" || echo python3)}"
+    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 14))'; then
+        echo "ccrtools needs Python 3.14 or later, and $python is not. Name another, as in: export PYTHON=python3.14" >&2
         exit 2
     fi
     # A venv that failed half-way has no pip, and must not pass for a finished one next time.

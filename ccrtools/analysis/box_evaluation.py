@@ -70,10 +70,11 @@ def _precision(matched: Matched, kind: str, count_absent: bool) -> Line:
     units = np.unique(sources, return_inverse=True)[1] % MOST_UNITS
     if units.max() + 1 < ENOUGH_VIDEOS:
         units = np.unique(np.arange(len(frames)) * BLOCKS // len(frames), return_inverse=True)[1]
-    resampled = np.array([ranking.precisions(draw[units]).mean() for draw in draws_of(units.max() + 1)])
+    count = int(units.max()) + 1
+    resampled = np.array([float(ranking.precisions(draw[units]).mean()) for draw in draws_of(count)])
     return {
         "box_ap": ranking.average_precision,
-        "box_ap_interval": interval_of(resampled, units.max() + 1),
+        "box_ap_interval": interval_of(resampled, count),
         "box_recall": float(ranking.is_right.sum() / ranking.wanted.sum()),
         "true_boxes": int(ranking.wanted.sum()),
         "box_frames": len(frames),

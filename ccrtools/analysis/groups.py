@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Literal, TypeVar
+from typing import Literal
 
 from ccrtools import console
 from ccrtools.analysis.evaluation import Evaluation, Line
@@ -16,7 +16,6 @@ from ccrtools.labels.sources_table import SourcesTable
 from ccrtools.labels.tags import Tags
 
 By = Literal["year", "camera"]
-L = TypeVar("L", Tags, Boxes)
 Found = list[tuple[str, SourceResults]]
 KEPT = ("map", "map_interval", "miap", "box_ap", "box_ap_interval", "count_accuracy", "false_names_per_1000", "frames")
 
@@ -58,7 +57,7 @@ def group_lines(
         yield line
 
 
-def _by_source(sources: Sequence[str], listed: list[L], count_absent: bool) -> list[tuple[str, L]]:
+def _by_source[L: (Tags, Boxes)](sources: Sequence[str], listed: list[L], count_absent: bool) -> list[tuple[str, L]]:
     """Each listed file that counts, with a source that has its date and camera."""
     matched = {place: source for source, place in match_sources(sources, [one.path for one in listed]).items()}
     return [(matched.get(at, str(one.path)), one) for at, one in enumerate(listed) if count_absent or at in matched]

@@ -11,7 +11,9 @@ from ccrtools.commands.label_options import Labelling
 from ccrtools.commands.study_options import Sources
 
 if TYPE_CHECKING:
-    from ccrtools.training.material import L, Material
+    from ccrtools.labels.boxes import Boxes
+    from ccrtools.labels.tags import Tags
+    from ccrtools.training.material import Material
 
 BoxTable = Annotated[list[Path], Argument(metavar="BOXES", help="Box tables, or other programs' files of boxes.")]
 Cache = Annotated[
@@ -71,7 +73,7 @@ class Train:
         cache = CacheFolder(self.cache or default_folder(), int(self.cache_gb * 2**30))
         return {"backbone": self.backbone, "epochs": self.epochs, "seed": self.seed, "cache": cache}
 
-    def material(
+    def material[L: (Tags, Boxes)](
         self,
         paths: list[Path],
         labelling: Labelling,

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from ccrtools import console
 from ccrtools.errors import SetupError
@@ -15,7 +14,6 @@ from ccrtools.labels.matching import parts_upwards
 from ccrtools.labels.table import at_hand
 from ccrtools.media.sources import sources_in
 
-Listed = TypeVar("Listed", str, Path)
 Ending = tuple[str, ...]
 """The last parts of a path, from the file name upwards."""
 
@@ -33,7 +31,7 @@ class Moved:
         self._listings: dict[str, dict[str, list[Path]]] = {}
         self._claims: dict[str, tuple[int, Ending]] = {}
 
-    def find(self, listed: Iterable[Listed]) -> dict[Listed, Path]:
+    def find[Listed: (str, Path)](self, listed: Iterable[Listed]) -> dict[Listed, Path]:
         """Where each path is now: in its place, else at the one file that shares its longest ending.
 
         A path that is not found is left out, and one that is in doubt is also reported. Give all the paths in one

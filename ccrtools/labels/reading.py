@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 from ccrtools import console
 from ccrtools.errors import InputError, SetupError
@@ -24,7 +23,6 @@ from ccrtools.media.facts import Facts
 from ccrtools.media.sources import is_still
 from ccrtools.threads import cores
 
-T = TypeVar("T")
 FILES_NOTED_APART = 3
 
 
@@ -145,7 +143,7 @@ class Labels:
             except InputError as error:
                 self._failures.append(str(error))
 
-    def _by_source(self, convert: Callable[[Annotations, Listing], T]) -> list[list[tuple[Listing, T]]]:
+    def _by_source[T](self, convert: Callable[[Annotations, Listing], T]) -> list[list[tuple[Listing, T]]]:
         """Each source's accounts. If one of them fails, the source is left out: the rest could be incomplete."""
 
         def attempt(pair: tuple[Annotations, Listing]) -> T | InputError:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,6 @@ class _Timed(Protocol):
 
     @property
     def end(self) -> float: ...
-
-
-Timed = TypeVar("Timed", bound=_Timed)
 
 
 def union(spans: Iterable[Span], slack: float = 0.0) -> list[Span]:
@@ -42,7 +39,7 @@ def gaps(spans: Iterable[Span], first: float = 0.0) -> list[Span]:
     return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if end > start]
 
 
-def pieces_of(timed: Sequence[Timed]) -> Iterator[tuple[float, float, list[Timed]]]:
+def pieces_of[Timed: _Timed](timed: Sequence[Timed]) -> Iterator[tuple[float, float, list[Timed]]]:
     """Time cut at every start and end, with what holds in each piece."""
     waiting = sorted(timed, key=lambda one: one.start)[::-1]
     holding: list[Timed] = []

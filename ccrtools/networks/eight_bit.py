@@ -1,10 +1,9 @@
-"""Convolutions that multiply in 8 bits, on a processor with instructions for it. They take and give float32.
+"""Convolutions that multiply in 8 bits, on an x86 processor. They take and give float32.
 
 Each picture gets a scale of its own as it passes. So nothing is calibrated or stored, nothing is clipped however
 unusual the footage, and a result does not depend on what shares its batch.
 """
 
-import platform
 from functools import cache
 
 import torch
@@ -16,6 +15,8 @@ MEASURED = "resnet18"
 """Other architectures may feed their convolutions negative numbers, or lose accuracy, as DINOv2 does."""
 ROUNDER = 1.5 * 2**23
 """Added to a float32, it leaves the nearest whole number in the last bits: thrice as quick as a cast to uint8."""
+TOP_WEIGHT = 62
+"""Without VNNI instructions, two products are summed in 16 bits. Rounding may add one, and 65 would overflow."""
 LEAST_RANGE = 1e-12
 AS_FLOATS: tuple[object, ...] = (1.0, 0, torch.float32, "none", [], "")
 
@@ -30,9 +31,9 @@ def in_eight_bits(backbone: Backbone) -> None:
 
 @cache
 @torch.no_grad()
-def has_vnni() -> bool:
-    """Found by trial: on an x86 processor without those instructions, large products overflow silently."""
-    if platform.machine().lower() not in ("x86_64", "amd64"):
+def has_eight_bits() -> bool:
+    """Tried on the largest products, since an overflow would be silent, and these operators are not in every torch."""
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return False
     with torch.random.fork_rng([]):
         layer = nn.Conv2d(64, 64, 1, bias=False)
@@ -49,7 +50,7 @@ class _Convolution(nn.Module):
     def __init__(self, layer: nn.Conv2d) -> None:
         super().__init__()
         weights = layer.weight.flatten(1)
-        self.steps = weights.abs().amax(1).clamp(min=LEAST_RANGE) / 126
+        self.steps = weights.abs().amax(1).clamp(min=LEAST_RANGE) / TOP_WEIGHT
         # Neighbouring cells are alike, so a rounding error that is passed on to the next weight cancels.
         levels = (weights / self.steps[:, None]).cumsum(1).round().diff(prepend=torch.zeros(len(weights), 1))
         levels = levels.to(torch.int8).reshape(layer.weight.shape)

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import orjson
 from safetensors import SafetensorError, safe_open
@@ -15,7 +15,6 @@ from ccrtools.networks.cards import AnyCard, Card, IdentityCard, identity_role
 if TYPE_CHECKING:
     from torch import Tensor
 
-C = TypeVar("C", bound=AnyCard)
 
 FORMAT_VERSION = 2
 """Format 1 has no `mask`, and reads as having an empty one."""
@@ -47,7 +46,7 @@ def has_model(folder: Path, role: str) -> bool:
     return model_path(folder, role).is_file()
 
 
-def read_card_of(folder: Path, role: str, card_type: type[C]) -> C:
+def read_card_of[C: AnyCard](folder: Path, role: str, card_type: type[C]) -> C:
     path = model_path(folder, role)
     if not path.is_file() and checkpoints_of(folder, role).exists():
         raise SetupError(f"{folder}: its {role} model is unfinished. Wait, or run the same `ccrtools train` again.")
@@ -95,7 +94,7 @@ def check_may_write(folder: Path, role: str, may_replace: bool) -> None:
     check_writable(folder)
 
 
-def write_model(folder: Path, card: C, weights: "dict[str, Tensor]") -> C:
+def write_model[C: AnyCard](folder: Path, card: C, weights: "dict[str, Tensor]") -> C:
     from safetensors.torch import save
 
     weights = {key: tensor.detach().cpu().contiguous() for key, tensor in weights.items()}

@@ -1,15 +1,12 @@
 """Building a network from stored weights, without first filling it with random ones."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
-N = TypeVar("N", bound=nn.Module)
 
-
-def restored(build: Callable[[], N], weights: dict[str, Tensor]) -> N:
+def restored[N: nn.Module](build: Callable[[], N], weights: dict[str, Tensor]) -> N:
     """The network as it was trained, in float32 on the processor."""
     with torch.device("meta"):
         network = build()

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 import torch
@@ -18,14 +18,11 @@ from ccrtools import console
 from ccrtools.errors import SetupError, cause_of
 from ccrtools.media.picture import Size, View
 from ccrtools.networks.backbones import Backbone
-from ccrtools.networks.eight_bit import has_vnni, in_eight_bits
+from ccrtools.networks.eight_bit import has_eight_bits, in_eight_bits
 from ccrtools.networks.folding import folded
 from ccrtools.networks.mask import Mask, blanked
 from ccrtools.threads import cores, map_ahead, scalers, seat_on_node
 
-T = TypeVar("T")
-R = TypeVar("R")
-N = TypeVar("N", bound=nn.Module)
 Place = tuple[Size, Sequence[float] | None]
 """The size of a frame, and a box in it; None is all of it."""
 
@@ -49,8 +46,8 @@ class Runtime:
         """`seat` picks among several cards, where neither the user nor the job does."""
         chosen = _device(device, seat)
         precision = _fastest_precision(chosen) if precision == "auto" else precision
-        if precision == "int8" and not (chosen.type == "cpu" and has_vnni()):
-            raise SetupError("--precision int8 needs --device cpu, and a processor with VNNI. Leave it out.")
+        if precision == "int8" and not (chosen.type == "cpu" and has_eight_bits()):
+            raise SetupError("--precision int8 needs --device cpu, and an x86 processor with AVX2. Leave it out.")
         _keep_freed_memory()
         if chosen.type == "cuda":
             torch.backends.cudnn.allow_tf32 = precision != "float32"
@@ -66,7 +63,7 @@ class Runtime:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else self.device.type
         return {"device": name, "precision": self.precision}
 
-    def ready(self, network: N, size: Size = (64, 64), part: str = "") -> N:
+    def ready[N: nn.Module](self, network: N, size: Size = (64, 64), part: str = "") -> N:
         """A copy for inference: folded, channels-last, on the device, its backbone at this precision.
 
         `size` is one that it can take. `part` names the module to fold, where the whole network does not simply
@@ -114,17 +111,17 @@ class Runtime:
         spare = -len(pixels) % (self.batch * CROPS_A_FRAME)
         return work(torch.cat([pixels, pixels[:1].expand(spare, -1, -1, -1)]))[: len(pixels)]
 
-    def crop_batches(self, crops: Sequence[T]) -> Iterator[Sequence[T]]:
+    def crop_batches[T](self, crops: Sequence[T]) -> Iterator[Sequence[T]]:
         """The crops of one batch of frames, in several parts if the frames are crowded."""
         most = self.batch * CROPS_A_FRAME
         return (crops[at : at + most] for at in range(0, len(crops), most))
 
-    def map(self, work: Callable[[list[T]], Iterable[R]], batches: Iterable[list[T]]) -> Iterator[R]:
+    def map[T, R](self, work: Callable[[list[T]], Iterable[R]], batches: Iterable[list[T]]) -> Iterator[R]:
         """Batches side by side, results in order. On a processor, a batch a core beats all cores on one batch."""
         fitted = torch.no_grad()(partial(self.within_memory, work))
         return chain.from_iterable(map_ahead(self._pool, fitted, batches, self._workers))
 
-    def within_memory(self, work: Callable[[list[T]], Iterable[R]], items: list[T]) -> list[R]:
+    def within_memory[T, R](self, work: Callable[[list[T]], Iterable[R]], items: list[T]) -> list[R]:
         """The work on all the items, in smaller parts once the card has run out of memory."""
         results: list[R] = []
         while items:
@@ -189,4 +186,4 @@ def _fastest_precision(device: torch.device) -> str:
         return "float16" if torch.cuda.get_device_capability(device) >= (7, 0) else "float32"
     if device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)():
         return "bfloat16"
-    return "int8" if device.type == "cpu" and has_vnni() else "float32"
+    return "int8" if device.type == "cpu" and has_eight_bits() else "float32"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from safetensors import safe_open
 
@@ -18,7 +18,6 @@ from ccrtools.networks.cards import KINDS
 from ccrtools.networks.model_file import has_identity, model_path, read_identity_card
 from ccrtools.outputs.page import Page
 
-T = TypeVar("T")
 PHOTOS_EACH, SIDE = 4, 320
 
 
@@ -52,7 +51,7 @@ class References:
         return photo.on(page) if photo and photo.name == name else None
 
 
-def spread(things: Sequence[T], most: int) -> list[T]:
+def spread[T](things: Sequence[T], most: int) -> list[T]:
     """From the middle of each of `most` equal parts."""
     return [things[at] for at in sorted({len(things) * (2 * n + 1) // (2 * most) for n in range(most)}) if things]
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ccrtools.records import Box, Record, Region, follows
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from ccrtools.media.picture import Picture, View
 
-T = TypeVar("T")
 HD_PIXELS = 1920 * 1088
 
 
@@ -51,7 +50,7 @@ def box_of(region: Region) -> Box:
     return x1, y1, x2, y2
 
 
-def batches(items: Iterable[T], size: int, record_of: Callable[[T], Record]) -> Iterator[list[T]]:
+def batches[T](items: Iterable[T], size: int, record_of: Callable[[T], Record]) -> Iterator[list[T]]:
     """Lists of `size` frames, or fewer where they are larger than HD, so that memory does not follow resolution."""
     batch: list[T] = []
     load = 0.0
@@ -66,7 +65,7 @@ def batches(items: Iterable[T], size: int, record_of: Callable[[T], Record]) -> 
         yield batch
 
 
-def shots(
+def shots[T](
     items: Iterable[T], record_of: Callable[[T], Record], most_seconds: float = math.inf
 ) -> Iterator[Iterator[T]]:
     """Runs of frames that go straight on from one another. Each must be used up before the next is taken."""

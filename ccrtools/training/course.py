@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,8 +24,6 @@ from ccrtools.locks import locked
 from ccrtools.networks.model_file import checkpoints_of
 from ccrtools.networks.runtime import Runtime
 from ccrtools.training.team import Team
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Course:
     def seed_torch(self, task: str, *place: int) -> None:
         torch.manual_seed(int(self.rng(task, *place).integers(1 << 62)))
 
-    def remembered(self, task: str, make: Callable[[], T]) -> T:
+    def remembered[T](self, task: str, make: Callable[[], T]) -> T:
         """Plain data, made once by the leader."""
 
         def made() -> T:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +20,11 @@ from ccrtools.records import Record
 from ccrtools.stages.read import first_size
 from ccrtools.training.split import ENOUGH_GROUPS, Groupings, Split, held_out, split_off
 
-L = TypeVar("L", Tags, Boxes)
 SOURCES_LOOKED_AT = 40
 
 
 @dataclass(frozen=True)
-class Material(Generic[L]):
+class Material[L: (Tags, Boxes)]:
     name: str
     training: list[L]
     held_name: str | None = None

@@ -83,7 +83,8 @@ def _patch(pixels: Pixels, centre: NDArray, halves: NDArray) -> Pixels:
 def _open_ground(patch: Pixels) -> NDArray[np.bool_]:
     """What can be reached from far outside the box without crossing an edge, whatever its colour."""
     steps = cv2.morphologyEx(cv2.medianBlur(patch, 3), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(2)
-    found, areas = cv2.connectedComponents((steps < EDGE_LEVELS).view(np.uint8), connectivity=4)
+    found, labels = cv2.connectedComponents((steps < EDGE_LEVELS).view(np.uint8), connectivity=4)
+    areas = np.asarray(labels, np.int32)
     reaches_out = np.bincount(areas[FAR], minlength=found) > FAR.sum() / 60
     return reaches_out[areas] & (areas > 0)
 

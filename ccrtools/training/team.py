@@ -4,14 +4,13 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import distributed, nn
 
 from ccrtools import console
 
-T = TypeVar("T")
 PATIENCE = timedelta(days=2)  # followers wait while the leader reads footage and validates
 
 
@@ -36,14 +35,14 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def from_leader(self, make: Callable[[], T]) -> T:
+    def from_leader[T](self, make: Callable[[], T]) -> T:
         """What the leader makes, in every process."""
         made: list[Any] = [make() if self.leads else None]
         if self.size > 1:
             distributed.broadcast_object_list(made)
         return made[0]
 
-    def leader_first(self, work: Callable[[], T]) -> T:
+    def leader_first[T](self, work: Callable[[], T]) -> T:
         """For filling the cache: the leader can report on it, and followers that share it then find it full."""
         result = [work()] if self.leads else []
         if self.size > 1:

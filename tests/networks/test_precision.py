@@ -9,11 +9,11 @@ import torch
 from barcodes import encode
 
 from ccrtools.networks.backbones import RESNET18, pretrained
-from ccrtools.networks.eight_bit import has_vnni
+from ccrtools.networks.eight_bit import has_eight_bits
 from ccrtools.networks.embedder import Embedder
 from ccrtools.networks.runtime import Runtime
 
-needs_vnni = pytest.mark.skipif(not has_vnni(), reason="no VNNI instructions")
+needs_avx2 = pytest.mark.skipif(not has_eight_bits(), reason="not an x86 processor with AVX2")
 IN_EIGHT_BITS = ["--device", "cpu", "--precision", "int8"]
 
 
@@ -27,7 +27,7 @@ def scenes():
     return Runtime.choose("cpu").upload(np.stack([*pictures, np.zeros((112, 112, 3), np.uint8)]))
 
 
-@needs_vnni
+@needs_avx2
 def test_eight_bits_stay_near_float32_whatever_shares_the_batch(scenes):
     network = Embedder(RESNET18)
     network.backbone.load(pretrained(RESNET18))
@@ -36,19 +36,19 @@ def test_eight_bits_stay_near_float32_whatever_shares_the_batch(scenes):
     assert torch.cosine_similarity(embedded(network, "int8", scenes[:1]), rounded[:1]) > 0.9999
 
 
-@needs_vnni
+@needs_avx2
 def test_a_backbone_that_was_not_measured_in_eight_bits_stays_in_float32(scenes):
     network = Embedder("test_resnet")
     assert torch.equal(embedded(network, "int8", scenes), embedded(network, "float32", scenes))
 
 
-def test_eight_bits_are_refused_where_they_would_overflow(best, video):
+def test_eight_bits_are_refused_on_a_processor_that_lacks_the_instructions(best, video):
     command = [sys.executable, "-m", "ccrtools", "count", video, "--models", best, *IN_EIGHT_BITS]
-    ended = subprocess.run(command, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}, capture_output=True, text=True)
-    assert (ended.returncode, ended.stdout) == (2, "") and "VNNI" in ended.stderr
+    ended = subprocess.run(command, env=os.environ | {"ATEN_CPU_CAPABILITY": "default"}, capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (2, "") and "AVX2" in ended.stderr
 
 
-@pytest.mark.parametrize("options", [[], pytest.param(IN_EIGHT_BITS, marks=needs_vnni)])
+@pytest.mark.parametrize("options", [[], pytest.param(IN_EIGHT_BITS, marks=needs_avx2)])
 def test_a_short_visit_of_a_small_still_grey_animal_is_counted_in_its_own_frames(ccr, best, options):
     rng = np.random.default_rng(0)
     empty, sprite = draw_troop.scenery(rng), draw_troop.animal("Ash", 70, rng)

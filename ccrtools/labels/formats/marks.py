@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Sequence
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -13,7 +13,6 @@ from ccrtools.labels.tags import PARTIAL, UNKNOWN
 from ccrtools.media.facts import Facts
 from ccrtools.typed import number_in
 
-T = TypeVar("T")
 LARGEST = 1e10
 Number = Annotated[float, msgspec.Meta(ge=-LARGEST, le=LARGEST)]
 Corners = tuple[float, ...]
@@ -49,7 +48,7 @@ def add_marks(found: Annotations, marks: Sequence[Mark], declared: Collection[st
             mark.boxes.append(TrueBox((), PARTIAL))
 
 
-def shaped(found: Annotations, value: Any, shape: type[T], place: str = "") -> T:
+def shaped[T](found: Annotations, value: Any, shape: type[T], place: str = "") -> T:
     try:
         return msgspec.convert(value, shape, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:

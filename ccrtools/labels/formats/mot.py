@@ -60,4 +60,4 @@ def _scores(path: Path, rows: list[list[float]]) -> list[float | None]:
     if scores.min() < 0 or scores.max() > 1:
         console.note(f"{path}: its scores are not from 0 to 1, so they are rescaled, with the lowest quarter weak.")
         scores = np.interp(scores, np.quantile(scores, (0, WEAK_SHARE, 1)), (0.1, 0.5, 1))
-    return scores.tolist()
+    return [*scores.tolist()]
