@@ -50,28 +50,28 @@ class Picture:
 
     @property
     def size(self) -> Size:
-        return self.stored_size((max(round(self.stored.width * self.geometry.pixel_aspect), 1), self.stored.height))
+        return self._stored_size((max(round(self.stored.width * self.geometry.pixel_aspect), 1), self.stored.height))
 
     @property
     def matrix(self) -> str:
         return matrix_of(self.stored.colorspace, self.stored.width, self.stored.height)
 
     @property
-    def full_range(self) -> bool:
+    def _full_range(self) -> bool:
         return self.stored.color_range == ColorRange.JPEG or self.stored.format.name.startswith(("yuvj", "rgb", "gray"))
 
     @property
     def in_full(self) -> "Picture":
         return self
 
-    def enough_for(self, size: Size, box: Box | None) -> "Picture":
+    def _enough_for(self, size: Size, box: Box | None) -> "Picture":
         """The picture whose stored pixels give this view."""
         return self
 
-    def stored_size(self, size: Size) -> Size:
+    def _stored_size(self, size: Size) -> Size:
         return (size[1], size[0]) if self.geometry.transposed else size
 
-    def stored_box(self, box: Box | None) -> Box:
+    def _stored_box(self, box: Box | None) -> Box:
         """Where a box of the upright frame lies in the stored pixels; never empty, never outside."""
         width, height = self.size
         x1, y1, x2, y2 = np.divide(box or (0, 0, width, height), (width, height, width, height))
@@ -83,7 +83,7 @@ class Picture:
 
     def resized(self, size: Size, box: Box | None = None) -> Pixels:
         """The upright frame, or a box of it, scaled once from the full resolution."""
-        if (enough := self.enough_for(size, box)) is not self:
+        if (enough := self._enough_for(size, box)) is not self:
             return enough.resized(size, box)
         if box is not None:
             return self._convert(size, box)
@@ -96,7 +96,7 @@ class Picture:
         x1, y1, x2, y2 = clip_box(box or (0, 0, *self.size), self.size)
         return self.resized(self.size)[y1:y2, x1:x2]
 
-    def sliceable(self) -> av.VideoFrame:
+    def _sliceable(self) -> av.VideoFrame:
         """The stored frame in a layout whose planes can be sliced."""
         if self.stored.format.name not in _BYTES_A_PIXEL:
             layout = self.stored.format
@@ -105,17 +105,17 @@ class Picture:
         return self.stored
 
     def _convert(self, size: Size, box: Box | None) -> Pixels:
-        frame = self.sliceable()
+        frame = self._sliceable()
         if box is not None or self.stored.interlaced_frame:
-            frame = _part(frame, self.stored_box(box), one_field=self.stored.interlaced_frame)
-        width, height = self.stored_size(size)
+            frame = _part(frame, self._stored_box(box), one_field=self.stored.interlaced_frame)
+        width, height = self._stored_size(size)
         scaled = VideoReformatter().reformat(
             frame,
             width,
             height,
             "rgb24",
             src_colorspace=Colorspace[self.matrix],
-            src_color_range=ColorRange.JPEG if self.full_range else ColorRange.MPEG,
+            src_color_range=ColorRange.JPEG if self._full_range else ColorRange.MPEG,
             dst_color_range=ColorRange.JPEG,
             interpolation=_UNSCALED if (width, height) == (frame.width, frame.height) else _SMOOTH,
             threads=1,
@@ -142,8 +142,8 @@ class Reduced(Picture):
         with self._lock:
             return self._decode_in_full()
 
-    def enough_for(self, size: Size, box: Box | None) -> Picture:
-        x1, y1, x2, y2 = self.stored_box(box)
+    def _enough_for(self, size: Size, box: Box | None) -> Picture:
+        x1, y1, x2, y2 = self._stored_box(box)
         return self if x2 - x1 >= size[0] and y2 - y1 >= size[1] else self.in_full
 
 
