@@ -14,9 +14,11 @@ SECONDS, BATCH = 3, 16
 
 
 @cache
-def seconds_a_picture(name: str, size: tuple[int, int], strides: tuple[int, ...] = (), learns: str = "") -> float:
+def seconds_a_picture(
+    name: str, size: tuple[int, int], strides: tuple[int, ...] = (), learns: str = "", bears_eight_bits: bool = False
+) -> float:
     """`learns` is all, or late for a backbone whose early layers are frozen."""
-    runtime, network = Runtime.choose(), Features(Backbone(name, strides))
+    runtime, network = Runtime.choose(bears_eight_bits=bears_eight_bits), Features(Backbone(name, strides))
     batch = max(BATCH, runtime.batch) if learns else runtime.batch
     pixels = torch.rand(batch, size[1], size[0], 3, device=runtime.device).permute(0, 3, 1, 2)
     if learns == "late":

@@ -34,12 +34,15 @@ from ccrtools.networks.runtime import Runtime
 HAS_CARD = torch.cuda.is_available()
 FRAMES = 100 * int(os.environ.get("SHOTS", 60 if HAS_CARD else 12))
 SHORT_FRAMES, CLIP_FRAMES, EPOCHS = 25, 100, 2
-SLOWER = [own for own in precisions() if own != Runtime.choose().precision]  # as on processors with fewer instructions
-VARIANTS = {"": []} | (
-    {", nvdec": ["--decoder", "nvdec"]} if HAS_CARD else {f", {p}": ["--precision", p] for p in SLOWER}
-)
 Race = dict[str, list[list]]
 """Pipelines by name, the yardstick first. Each is given the footage after its first command."""
+
+
+def variants(model: str) -> dict[str, list]:
+    """The defaults, and then the other decoder or the other precisions."""
+    usual = Runtime.choose(bears_eight_bits=model == "best").precision
+    others = {f", {own}": ["--precision", own] for own in precisions() if own != usual}
+    return {"": []} | ({", nvdec": ["--decoder", "nvdec"]} if HAS_CARD else others)
 
 
 def shares_of(name: str, rates: dict[str, float]) -> dict[str, float]:
@@ -73,16 +76,16 @@ def yardsticks() -> Race:
     return race | ({"decoding alone, nvdec": [[*ceiling, "nvdec"]]} if HAS_CARD else {})
 
 
-def runs(work: Path, variants: dict[str, list]) -> Race:
+def runs(work: Path) -> Race:
     return {
         f"run, {preset}{name}": [[*CCRTOOLS, "run", "--models", models(work, preset), *options]]
         for preset in ("paper", "best")
-        for name, options in variants.items()
+        for name, options in variants(preset).items()
     }
 
 
 def naming(work: Path) -> Iterator[dict]:
-    race = yardsticks() | runs(work, VARIANTS)
+    race = yardsticks() | runs(work)
     for preset in ("paper", "best"):
         own = ["--models", models(work, preset)]
         race[f"pipe, {preset}"] = [[*CCRTOOLS, "count", *own], [*CCRTOOLS, "crop"], [*CCRTOOLS, "recognise", *own]]
@@ -90,7 +93,7 @@ def naming(work: Path) -> Iterator[dict]:
 
 
 def folder(work: Path) -> Iterator[dict]:
-    race = yardsticks() | runs(work, VARIANTS if HAS_CARD else {"": []})
+    race = yardsticks() | {name: own for name, own in runs(work).items() if HAS_CARD or name.count(",") == 1}
     return raced(race, work, [CLIP_FRAMES] * (FRAMES // CLIP_FRAMES))
 
 
@@ -99,7 +102,7 @@ def training(work: Path) -> Iterator[dict]:
     tags = full_hd(work) / "train.csv"
     plain = cost_of([sys.executable, HERE / "baseline_training.py", tags, EPOCHS])
     costs: dict[str, Cost] = {"baseline_training.py": plain}
-    for name, options in VARIANTS.items():
+    for name, options in variants("paper").items():
         if "int8" in options:  # which trains in float32
             continue
         with TemporaryDirectory(dir=work) as own:
@@ -114,7 +117,7 @@ def faces(work: Path) -> Iterator[dict]:
     race = {"baseline_faces.py": [[sys.executable, HERE / "baseline_faces.py", folder]]}
     race |= {
         f"run{name}": [[*CCRTOOLS, "run", "--path", "faces", "--models", folder, *own]]
-        for name, own in VARIANTS.items()
+        for name, own in variants("faces").items()
     }
     return raced(race, work, [FRAMES])
 

@@ -49,7 +49,8 @@ def findings(models: Path, cache: Path | None, backbones: Sequence[str] | None, 
 
 
 def _devices() -> Iterator[Finding]:
-    yield Finding("processor", f"{cores()} cores for this job, in {Runtime.choose('cpu').hardware['precision']}")
+    precisions = dict.fromkeys(Runtime.choose("cpu", bears_eight_bits=bears).precision for bears in (False, True))
+    yield Finding("processor", f"{cores()} cores for this job, in {' or '.join(precisions)}")
     names = [f"cuda:{index}" for index in range(torch.cuda.device_count())] + ["mps"] * torch.mps.is_available()
     for name in names:
         try:

@@ -118,7 +118,7 @@ class Compute:
     ] = None
     precision: Annotated[
         Literal["auto", "float32", "bfloat16", "float16", "int8"],
-        Option(help="auto is reduced precision where the hardware has instructions for it."),
+        Option(help="auto is reduced precision where the hardware and the model allow it."),
     ] = "auto"
     batch: Annotated[
         int | None,
@@ -127,10 +127,10 @@ class Compute:
         ),
     ] = None
 
-    def runtime(self, seat: int = 0) -> "Runtime":
+    def runtime(self, seat: int = 0, bears_eight_bits: bool = False) -> "Runtime":
         from ccrtools.networks.runtime import Runtime
 
-        return Runtime.choose(self.device, self.precision, self.batch, seat)
+        return Runtime.choose(self.device, self.precision, self.batch, seat, bears_eight_bits)
 
     def card(self) -> "Card":
         from ccrtools.networks.model_file import read_card
@@ -144,10 +144,10 @@ class Compute:
         return record_inputs(inputs, "regions") if self.card().region_kind else sort_inputs(inputs)
 
     def model(self) -> "Model":
-        self.card()  # so that a missing model is reported before torch has loaded
+        card = self.card()  # so that a missing model is reported before torch has loaded
         from ccrtools.networks.ccr import Model
 
-        return Model.load(self.models, self.runtime())
+        return Model.load(self.models, self.runtime(bears_eight_bits=card.bears_eight_bits))
 
     def tuned(self, reading: "Reading", runtime: "Runtime", size: tuple[int, int] | None = None) -> "Reading":
         """The reading that suits the device. `size` is that of the first network that whole frames go to."""

@@ -57,7 +57,7 @@ class Route:
         return saved(frames, out, partial(save_by_name, card=model.card))
 
     def work(self, footage: "Footage", seat: int) -> "tuple[Json, Iterable[Record]]":
-        runtime = self.compute.runtime(seat)
+        runtime = self.compute.runtime(seat, self.path not in KINDS and self.compute.card().bears_eight_bits)
         return runtime.hardware, replace(self, compute=replace(self.compute, device=str(runtime.device))).records(
             [footage]
         )

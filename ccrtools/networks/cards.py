@@ -89,6 +89,11 @@ class Card(AnyCard):
         """What the recogniser looks at; None for whole frames."""
         return None if self.counter is None else "animal" if self.counter.head == "peaks" else "group"
 
+    @property
+    def bears_eight_bits(self) -> bool:
+        """Whether they cost it no accuracy. The paper's scores lie so close together that rounding reorders them."""
+        return self.region_kind == "animal"
+
     def regions_seen(self, record: Record) -> list[Region] | None:
         """The regions of a record that the recogniser looks at; None for the whole frame."""
         if self.region_kind is None:

@@ -41,11 +41,16 @@ class Runtime:
 
     @classmethod
     def choose(
-        cls, device: str | None = None, precision: str = "auto", batch: int | None = None, seat: int = 0
+        cls,
+        device: str | None = None,
+        precision: str = "auto",
+        batch: int | None = None,
+        seat: int = 0,
+        bears_eight_bits: bool = False,
     ) -> "Runtime":
         """`seat` picks among several cards, where neither the user nor the job does."""
         chosen = _device(device, seat)
-        precision = _fastest_precision(chosen) if precision == "auto" else precision
+        precision = _fastest_precision(chosen, bears_eight_bits) if precision == "auto" else precision
         if precision == "int8" and not (chosen.type == "cpu" and has_eight_bits()):
             raise SetupError("--precision int8 needs --device cpu, and an x86 processor with AVX2. Leave it out.")
         _keep_freed_memory()
@@ -180,10 +185,10 @@ def _device(name: str | None, seat: int) -> torch.device:
         raise SetupError(f"--device {name}: cannot be used ({cause_of(error)[:80]}). Try --device cpu.") from error
 
 
-def _fastest_precision(device: torch.device) -> str:
+def _fastest_precision(device: torch.device, bears_eight_bits: bool) -> str:
     """Reduced precision only where the hardware has instructions for it; emulated, it is slower."""
     if device.type == "cuda":
         return "float16" if torch.cuda.get_device_capability(device) >= (7, 0) else "float32"
     if device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)():
         return "bfloat16"
-    return "int8" if device.type == "cpu" and has_eight_bits() else "float32"
+    return "int8" if device.type == "cpu" and bears_eight_bits and has_eight_bits() else "float32"

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import draw_troop
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import torch
 from barcodes import encode
 
+from ccrtools.manifest import Manifest
 from ccrtools.networks.backbones import RESNET18, pretrained
 from ccrtools.networks.eight_bit import has_eight_bits
 from ccrtools.networks.embedder import Embedder
@@ -40,6 +42,16 @@ def test_eight_bits_stay_near_float32_whatever_shares_the_batch(scenes):
 def test_a_backbone_that_was_not_measured_in_eight_bits_stays_in_float32(scenes):
     network = Embedder("test_resnet")
     assert torch.equal(embedded(network, "int8", scenes), embedded(network, "float32", scenes))
+
+
+@needs_avx2
+def test_only_the_default_preset_runs_in_eight_bits_unasked(ccr, best, paper, video, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", bool)
+    for models, precision in ((best, "int8"), (paper, "float32")):
+        command = ["run", video, "--models", models, "--device", "cpu", "--end", 3]
+        assert ccr(*command).records == ccr(*command, "--precision", precision).records
+        ccr(*command, "--results", precision)
+        assert Manifest.read(Path(precision)).runs[0]["hardware"]["precision"] == precision
 
 
 def test_eight_bits_are_refused_on_a_processor_that_lacks_the_instructions(best, video):
