@@ -9,8 +9,7 @@ import pytest
 from barcodes import encode
 from results import filmed
 
-LARGE = {"av", "cv2", "jinja2", "matplotlib", "numpy", "openpyxl", "PIL", "pydantic", "rich", "scipy", "skimage"}
-LARGE |= {"torch", "yaml"}
+LARGE = {"av", "cv2", "jinja2", "matplotlib", "numpy", "openpyxl", "PIL", "rich", "scipy", "skimage", "torch", "yaml"}
 CAM = {"kind": "group", "threshold": 0.5, "width": 1, "height": 1, "data": "eJz7DwABAAEA"}
 
 

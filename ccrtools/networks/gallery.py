@@ -64,7 +64,7 @@ class Describer:
         return np.stack([self._embedded(pixels), self._embedded(greyed(pixels))], 1)
 
     def _embedded(self, pixels: Tensor) -> Embeddings:
-        return self.runtime.in_one_shape(self.network, pixels).half().cpu().numpy()
+        return self.network(pixels).half().cpu().numpy()
 
 
 def greyed(pixels: Tensor) -> Tensor:

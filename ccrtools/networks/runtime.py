@@ -109,13 +109,6 @@ class Runtime:
         tensor = tensor.pin_memory() if self.device.type == "cuda" else tensor
         return tensor.to(self.device, non_blocking=self.device.type == "cuda").permute(0, 3, 1, 2).float()
 
-    def in_one_shape(self, work: Callable[[Tensor], Tensor], pixels: Tensor) -> Tensor:
-        """For crops, whose number varies: a card takes far longer to plan for a new shape than to run it."""
-        if self.device.type == "cpu":
-            return work(pixels)
-        spare = -len(pixels) % (self.batch * CROPS_A_FRAME)
-        return work(torch.cat([pixels, pixels[:1].expand(spare, -1, -1, -1)]))[: len(pixels)]
-
     def crop_batches[T](self, crops: Sequence[T]) -> Iterator[Sequence[T]]:
         """The crops of one batch of frames, in several parts if the frames are crowded."""
         most = self.batch * CROPS_A_FRAME

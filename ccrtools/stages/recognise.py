@@ -73,7 +73,7 @@ def over_regions(
     found = [views_of(frame, model.card) for frame in batch]
     cases = [(frame, region, view) for frame, pairs in zip(batch, found, strict=True) for region, view in pairs]
     inputs = (recogniser_inputs(some, model) for some in model.runtime.crop_batches(cases))
-    made = (row for pixels in inputs for row in model.runtime.in_one_shape(work, pixels).cpu().numpy())
+    made = (row for pixels in inputs for row in work(pixels).cpu().numpy())
     return [(f, [r for r, _ in pairs], [next(made) for _ in pairs]) for f, pairs in zip(batch, found, strict=True)]
 
 
