@@ -40,7 +40,8 @@ class Frames(Dataset):
 
 
 def loader(paths: list[Path], targets: list, is_training: bool) -> DataLoader:
-    return DataLoader(Frames(paths, targets, is_training), 64, is_training, num_workers=min(cores(), 8))
+    frames = Frames(paths, targets, is_training)
+    return DataLoader(frames, 64, is_training, num_workers=min(cores(), 8), multiprocessing_context="fork")
 
 
 def dumped(table: Path, folder: Path) -> tuple[list[Path], list[torch.Tensor]]:
