@@ -3,6 +3,7 @@
 import io
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
@@ -58,5 +59,8 @@ def from_jpeg(data: bytes) -> Pixels:
 
 
 def write_png(path: Path, pixels: Pixels) -> None:
+    """By OpenCV, whose files are quicker than Pillow's both to write and to read."""
     with written_whole(path) as draft:
-        Image.fromarray(np.ascontiguousarray(pixels)).save(draft, "PNG", compress_level=1)
+        draft.write_bytes(
+            cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels)[1].data
+        )
