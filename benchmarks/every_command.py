@@ -60,10 +60,8 @@ def network_seconds(folder: Path, footage: Path, path: str = "ccr") -> tuple[flo
     animals = sum(region.get("track", 0) is not None for r in records for region in r["regions"]) / len(records)
     if path == "ccr":
         counter, second = read_card(folder).counter, read_card(folder).recogniser
-        first, size = (
-            seconds_a_picture(counter.backbone, counter.size, PEAK_STRIDES, bears_eight_bits=True),
-            second.size,
-        )
+        first = seconds_a_picture(counter.backbone, counter.size, PEAK_STRIDES, bears_eight_bits=True)
+        size = second.size
     else:
         detector, second = read_card_of(folder, "detector-face", DetectorCard), read_identity_card(folder, "face")
         first = seconds_a_picture(detector.backbone, detector.size_for(1920, 1080), tuple(detector.strides))

@@ -76,11 +76,12 @@ def yardsticks() -> Race:
     return race | ({"decoding alone, nvdec": [[*ceiling, "nvdec"]]} if HAS_CARD else {})
 
 
-def runs(work: Path) -> Race:
+def runs(work: Path, with_variants: bool = True) -> Race:
     return {
         f"run, {preset}{name}": [[*CCRTOOLS, "run", "--models", models(work, preset), *options]]
         for preset in ("paper", "best")
         for name, options in variants(preset).items()
+        if with_variants or not options
     }
 
 
@@ -93,7 +94,7 @@ def naming(work: Path) -> Iterator[dict]:
 
 
 def folder(work: Path) -> Iterator[dict]:
-    race = yardsticks() | {name: own for name, own in runs(work).items() if HAS_CARD or name.count(",") == 1}
+    race = yardsticks() | runs(work, with_variants=HAS_CARD)
     return raced(race, work, [CLIP_FRAMES] * (FRAMES // CLIP_FRAMES))
 
 
